@@ -1,0 +1,1 @@
+"""From records to leaderboards. Needs no data, weights or torch."""

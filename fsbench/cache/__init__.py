@@ -1,0 +1,1 @@
+"""The cache of all that can be recomputed, and the digests that key it."""

@@ -1,0 +1,1 @@
+"""From a dataset's splits to ordered, fingerprinted and decoded images."""

@@ -1,0 +1,40 @@
+"""Errors that the user can act on. The CLI prints them without a traceback."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class FsbenchError(Exception):
+    """Bad input. The message gives the place, the cause and the remedy."""
+
+
+class PluginError(FsbenchError):
+    """A name that no single working plugin answers to."""
+
+
+class NotDownloadedError(FsbenchError):
+    """A dataset is absent, and this command doesn't download."""
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put `place` in front of any FsbenchError raised inside."""
+    try:
+        yield
+    except FsbenchError as error:
+        error.args = (f"{place}: {error}",)
+        raise
+
+
+def suggestion(name: object, known: Iterable[str]) -> str:
+    """The remedy for a name that is not among `known`."""
+    choices = sorted(known)
+    if close := difflib.get_close_matches(str(name).lower(), choices, n=1):
+        return f"Did you mean '{close[0]}'?"
+    return f"Choose from: {', '.join(choices)}." if choices else "Remove it."
+
+
+def describe(error: BaseException) -> str:
+    """One line about any exception."""
+    return str(error) if isinstance(error, FsbenchError) else f"{type(error).__name__}: {error}"

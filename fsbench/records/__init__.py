@@ -1,0 +1,1 @@
+"""Results as they are stored. Boards are built from these alone."""

@@ -1,0 +1,1 @@
+"""Finding plugins by name, and the hooks that they can answer."""

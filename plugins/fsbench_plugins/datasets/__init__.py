@@ -1,0 +1,1 @@
+"""Public datasets, and readers for the user's own."""
