@@ -9,6 +9,10 @@ from fsbench.statistics.estimates import USUAL_QUANTILE, Entry, Estimates, Float
 from fsbench.statistics.seeds import own_seed_variance, pooled_seed_variances
 from fsbench.statistics.student import ALPHA, Variance, holm, welch_sum
 
+# A total variance far below its own standard error is luck, not precision, so it is raised to this many of them.
+# In simulation, less let intervals miss, and more only made them wide.
+FLOOR = 0.7
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -71,8 +75,9 @@ class _Board:
         self.gaps[np.abs(self.gaps) <= 1e-12 * np.abs(self.means).max()] = 0
         self.sound = estimates.reason is None and estimates.usual is not None
         if self.sound:
-            variance = welch_sum([*self._sampling(_of_differences), *pooled_seed_variances(estimates.means, entries)])
-            self.gap_half_widths, self.p_values = variance.half_width(), variance.p_value(self.gaps)
+            sampling = self._sampling(_of_differences)
+            self.gap_variance = welch_sum([*sampling, *pooled_seed_variances(estimates.means, entries)])
+            self.gap_variance_error = estimates.uncertainty * sampling[0].value
 
     def usual_half_widths(self) -> Sequence[float | None]:
         if self.estimates.usual is None:
@@ -90,15 +95,20 @@ class _Board:
         pair = first, second
         if not self.sound:
             return Difference(float(self.gaps[pair]), None, None)
-        return Difference(float(self.gaps[pair]), float(self.gap_half_widths[pair]), float(self.p_values[pair]))
+        gap, variance = self.gaps[pair], self.gap_variance.at(pair)
+        return Difference(float(gap), float(variance.half_width()), float(variance.p_value(gap)))
 
     def ranks(self, members: Sequence[int]) -> Sequence[int | None]:
         """One plus the number of members that beat each, under Holm's correction over all their pairs."""
         if not self.sound:
             return [None] * len(members)
         first, second = np.array(members)[np.array(np.triu_indices(len(members), k=1))]
-        losers = np.where(self.gaps[first, second] < 0, first, second)[holm(self.p_values[first, second])]
-        return (1 + np.bincount(losers, minlength=len(self.entries))[members]).tolist()
+        pairs = first, second
+        variance = self.gap_variance.at(pairs).guarded(self.gap_variance_error[pairs], tests=len(first))
+        apart = np.zeros(self.gaps.shape, dtype=bool)
+        apart[pairs] = holm(variance.p_value(self.gaps[pairs]))
+        beaten_by = (apart | apart.T) & (self.gaps < 0)
+        return (1 + beaten_by[members].sum(axis=1)).tolist()
 
     def _sampling(self, select: Callable[[Floats], Floats]) -> list[Variance]:
         """The usual variance and that of the images, as `select` reads them from the entries' covariance."""
@@ -107,8 +117,7 @@ class _Board:
             for source in (self.estimates.usual, self.estimates.images)
             if source is not None
         )
-        # A total below its own standard error is more likely luck than precision.
-        least = (self.estimates.uncertainty - 1) * usual.value
+        least = (FLOOR * self.estimates.uncertainty - 1) * usual.value
         return [usual, *(Variance(np.maximum(part.value, least), part.freedom) for part in images)]
 
 

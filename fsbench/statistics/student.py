@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 from fsbench.statistics.estimates import Floats
 
@@ -19,6 +20,9 @@ class Variance:
     value: Floats
     freedom: Floats | float
 
+    def at(self, index: tuple[Any, ...]) -> "Variance":
+        return Variance(self.value[index], np.broadcast_to(self.freedom, self.value.shape)[index])
+
     def half_width(self) -> Floats:
         """Half the width of the 95% interval."""
         return stdtrit(self.freedom, 1 - ALPHA / 2) * np.sqrt(self.value)
@@ -28,6 +32,15 @@ class Variance:
         with np.errstate(divide="ignore", invalid="ignore"):
             statistic = np.where(difference == 0, 0, np.abs(difference) / np.sqrt(self.value))
         return 2 * stdtr(self.freedom, -statistic)
+
+    def guarded(self, standard_error: Floats, tests: int) -> "Variance":
+        """Widened for use in the strictest of several `tests`, where the estimate has this `standard_error`.
+
+        Among many tests, the one that rejects is often the one whose variance came out low. The margin is the first
+        term of Student's t about the normal, beyond what a single test allows for. It is zero for a single test.
+        """
+        stricter = ndtri(ALPHA / 2 / max(tests, 1)) ** 2 - ndtri(ALPHA / 2) ** 2
+        return Variance((self.value + np.sqrt(self.value**2 + stricter * standard_error**2)) / 2, self.freedom)
 
 
 def welch_sum(parts: Sequence[Variance]) -> Variance:

@@ -1,0 +1,71 @@
+"""How often the intervals cover and the ranks err, on test pools redrawn from a known population.
+
+`python scripts/coverage_study` prints the tables of docs/statistics.md. It needs no download.
+"""
+
+import argparse
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from designs import COVERAGE, LIMITS, TIES, Design
+from measure import measure_coverage, measure_ties
+
+SEED = 2409
+
+
+def print_coverage(designs: Sequence[Design], redraws: int, seed: int) -> None:
+    _header("Design", "Episodes", "Usual", "Without the floor", "Total", "Width", "Power")
+    totals = []
+    for design in designs:
+        for found in measure_coverage(design, redraws, seed):
+            totals.append(found.total)
+            _row(
+                design.name,
+                f"{found.episodes:,}",
+                _joined(100 * found.usual, ".0f"),
+                _joined(100 * found.unfloored, ".0f"),
+                _joined(100 * found.total, ".1f"),
+                _joined(found.width, ".1f"),
+                f"{found.power:.0%}",
+            )
+    _row("**Mean**", "", "", "", _joined(100 * np.mean(totals, axis=0), ".1f"), "", "")
+    _row("**Lowest**", "", "", "", _joined(100 * np.min(totals, axis=0), ".1f"), "", "")
+
+
+def print_ties(designs: Sequence[Design], redraws: int, seed: int) -> None:
+    _header("Ten equal entries", "Episodes", "Any ranked apart", "Power")
+    for design in designs:
+        for found in measure_ties(design, redraws, seed):
+            _row(design.name, f"{found.episodes:,}", f"{found.ranked_apart:.1%}", f"{found.power:.0%}")
+
+
+def _joined(values: Iterable[float], style: str) -> str:
+    return " / ".join(format(value, style) for value in values)
+
+
+def _header(*names: str) -> None:
+    print()
+    _row(*names)
+    _row(*["---"] * len(names))
+
+
+def _row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def main() -> None:
+    tables = {"coverage": (print_coverage, COVERAGE), "limits": (print_coverage, LIMITS), "ties": (print_ties, TIES)}
+    parser = argparse.ArgumentParser(prog="python scripts/coverage_study", description=__doc__)
+    parser.add_argument("--only", choices=tables, help="print just this table")
+    parser.add_argument("--redraws", type=int, default=500, help="test pools for each design (default: %(default)s)")
+    parser.add_argument("--seed", type=int, default=SEED, help="default: %(default)s")
+    arguments = parser.parse_args()
+    if arguments.redraws < 2 or arguments.seed < 0:
+        parser.error("--redraws must be at least 2, and --seed at least 0")
+    for name, (print_table, designs) in tables.items():
+        if arguments.only in (None, name):
+            print_table(designs, arguments.redraws, arguments.seed)
+
+
+if __name__ == "__main__":
+    main()
