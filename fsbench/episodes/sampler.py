@@ -24,6 +24,8 @@ class Purpose(IntEnum):
     CLASSES = 0
     IMAGES = 1
     QUERY_ORDER = 2
+    METHOD = 3
+    TRAINING = 4
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,106 @@
+"""The Python API: what the CLI does, with DataFrames for results."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Collection, Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from fsbench.boards.publish import publish
+from fsbench.boards.results import result_rows
+from fsbench.errors import FsbenchError
+from fsbench.records.shelf import Shelf
+from fsbench.registry.hooks import listening
+from fsbench.running.bars import ProgressBars
+from fsbench.running.rebuild import rebuild
+from fsbench.running.writers import BoardWriter, RecordWriter
+from fsbench.suite.model import read_suite
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Location = str | PathLike[str]
+
+
+class EntriesFailedError(FsbenchError):
+    """Some entries failed. `results` holds the rows of the others."""
+
+    results: pd.DataFrame
+
+
+def run(
+    suite: Location | Mapping[str, Any],
+    *,
+    only: str | Collection[str] = (),
+    all: bool = False,
+    out: Location | None = None,
+    device: str = "auto",
+    missing: bool = False,
+    progress: bool = True,
+) -> pd.DataFrame:
+    """Run a suite as `fsbench run` does, and return the rows of `results.csv` for the benchmarks that ran.
+
+    `suite` is a file, or the same structure as a dict. In a dict, a component can be given as an object in place of a
+    name, and nothing is written unless `out` is given.
+    """
+    from fsbench.running.plan import planned
+    from fsbench.running.runner import execute
+
+    keeps_files = out is not None or not isinstance(suite, Mapping)
+    listeners = [RecordWriter(), *[BoardWriter()] * keeps_files, *[ProgressBars()] * progress]
+    with tempfile.TemporaryDirectory() as scratch, listening(*listeners):
+        read = read_suite(suite, Path(out) if out else None if keeps_files else Path(scratch))
+        benchmarks = read.select([only] if isinstance(only, str) else only, all)
+        with planned(read, benchmarks, device=str(device), missing=missing) as plans:
+            failures = execute(plans)
+            results = _frame(Shelf(benchmark.folder, benchmark.name) for benchmark in benchmarks)
+    if failures:
+        error = EntriesFailedError("\n".join(map(str, failures)))
+        error.results = results
+        raise error from failures[0].error
+    return results
+
+
+def evaluate(
+    entries: Any,
+    dataset: Any,
+    *,
+    backbone: Any = None,
+    metrics: Any = None,
+    out: Location | None = None,
+    device: str = "auto",
+    progress: bool = True,
+    **episodes: Any,
+) -> pd.DataFrame:
+    """Test methods on one dataset: `evaluate(["protonet", MyMethod], (features, labels), ways=5, shots=[1, 5])`.
+
+    `entries` is one or a list of: a method's name, class, instance or function, or an entry as a dict.
+    `dataset` is as in a suite, or `(items, labels)`, or a dict of such pairs by split.
+    `backbone` serves the entries that name none, and may be a torch module.
+    Other keywords are the parameters of the `episodes` protocol.
+    """
+    listed = entries if isinstance(entries, list | tuple) else [entries]
+    written = [each if isinstance(each, Mapping) and "name" not in each else {"method": each} for each in listed]
+    benchmark = {
+        "dataset": dataset,
+        "protocol": {"name": "episodes", **episodes},
+        "metrics": metrics,
+        "entries": [{"backbone": backbone, **entry} for entry in written],
+    }
+    return run({"benchmarks": {"results": benchmark}}, out=out, device=device, progress=progress)
+
+
+def leaderboard(source: Location, *, out: Location | None = None) -> pd.DataFrame:
+    """Rebuild the boards of a suite file or an output folder from their records, and return their rows."""
+    if Path(source).is_dir():
+        publish(Path(source))
+        return _frame(Shelf.all_in(Path(source)))
+    return _frame(rebuild(read_suite(source, Path(out) if out else None)))
+
+
+def _frame(shelves: Iterable[Shelf]) -> pd.DataFrame:
+    import pandas as pd
+
+    return pd.DataFrame([row for shelf in shelves for row in result_rows(shelf)])

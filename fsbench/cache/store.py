@@ -1,0 +1,57 @@
+"""The cache on disk: one folder for each result, named by its key."""
+
+import json
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from fsbench.cache.contents import file_digests
+from fsbench.errors import FsbenchError
+from fsbench.files import cache_folder, staged
+
+CHECKSUMS = "checksums.json"
+
+
+@dataclass(frozen=True)
+class Slot:
+    """The place of one result."""
+
+    stage: str
+    key: str
+
+    @property
+    def folder(self) -> Path:
+        return cache_folder() / self.stage / self.key
+
+    def is_filled(self) -> bool:
+        """Whether the result is there, and undamaged."""
+        try:
+            checksums = json.loads((self.folder / CHECKSUMS).read_bytes())
+            return file_digests([self.folder / name for name in checksums]) == list(checksums.values())
+        except (OSError, ValueError, FsbenchError):
+            return False
+
+    def fill(self, compute: Callable[[Path], None]) -> Path:
+        """The result's folder. If need be, `compute` first writes it, while other processes that want it wait."""
+        if not self.is_filled():
+            with lock(self.key):
+                if not self.is_filled():
+                    shutil.rmtree(self.folder, ignore_errors=True)
+                    self._write(compute)
+        return self.folder
+
+    def _write(self, compute: Callable[[Path], None]) -> None:
+        with staged(self.folder) as draft:
+            draft.mkdir()
+            compute(draft)
+            files = sorted(draft.iterdir())
+            checksums = {file.name: digest for file, digest in zip(files, file_digests(files), strict=True)}
+            (draft / CHECKSUMS).write_text(json.dumps(checksums))
+
+
+def lock(name: str) -> FileLock:
+    """A lock among all processes that share the cache."""
+    return FileLock(cache_folder() / "locks" / name)

@@ -1,0 +1,52 @@
+"""What a dataset implements."""
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar
+
+from fsbench.contracts.component import Component
+from fsbench.contracts.preprocessing import Preprocessing
+
+SPLITS = ("train", "val", "test")
+
+
+@dataclass(frozen=True)
+class Split:
+    """The images of some classes, in any order. The harness sorts, fingerprints and decodes them."""
+
+    items: Any
+    """One of: a sequence of image paths, or of encoded images as bytes; a uint8 array of images, with or without a
+    channel axis; or a float array, which holds features or, for an entry with a backbone, its ready inputs."""
+    labels: Any
+    """Each item's class name or number."""
+    _: KW_ONLY
+    names: Any = None
+    """Each item's file name. Paths bring their own."""
+    rotations: bool = False
+    """Add three classes for each one, with its images turned by 90, 180 and 270 degrees."""
+
+
+class Dataset(Component):
+    """Images or features, in splits that share no class. `load` is all that it needs."""
+
+    kind = "dataset"
+
+    preprocessing: ClassVar[Preprocessing] = Preprocessing()
+    """What is usual for these images. A backbone may ask for something else."""
+    augment: ClassVar[tuple[str, ...]] = ("crop", "flip")
+    """The augmentations that suit these images, for recipes that name none."""
+    origin: ClassVar[str | None] = None
+    """The collection that the images come from, such as "imagenet". It marks backbones that have seen them."""
+
+    def load(self) -> Mapping[str, Split]:
+        """The "train", "val" and "test" splits, or those of them that exist. Every run calls this."""
+        raise NotImplementedError
+
+
+class InMemory(Dataset):
+    """Splits that are already in memory."""
+
+    splits: Any
+
+    def load(self) -> Mapping[str, Split]:
+        return self.splits

@@ -1,0 +1,47 @@
+"""What a protocol implements. Boards load protocols, so their modules must not import torch at the top."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fsbench.contracts.component import Component
+from fsbench.contracts.layout import Layout
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from fsbench.contracts.method import Method
+    from fsbench.contracts.metric import Metric
+
+Scores = NDArray[np.float64]
+
+
+class Protocol(Component):
+    """A way to test a method on a pool of features."""
+
+    kind = "protocol"
+
+    version: ClassVar[int] = 1
+    """Raise it when the same parameters would give another test. Rows of different versions aren't compared."""
+    default_metrics: ClassVar[tuple[str, ...]] = ("accuracy",)
+
+    def settings(self) -> list[Self]:
+        """One protocol for each table of the board, such as 1-shot and 5-shot."""
+        return [self]
+
+    def title(self) -> str:
+        """A setting's heading."""
+        raise NotImplementedError
+
+    def check(self, layout: Layout) -> None:
+        """Raise FsbenchError if this setting can't be run on these classes."""
+
+    def evaluate(
+        self, method: Method, features: Tensor, layout: Layout, metrics: Mapping[str, Metric]
+    ) -> dict[str, Scores]:
+        """For each metric, the score of each trial."""
+        raise NotImplementedError

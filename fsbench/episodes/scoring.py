@@ -1,0 +1,80 @@
+"""Running a method on drawn episodes, in batches, and scoring its answers."""
+
+import math
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fsbench.contracts.episodes import Episodes
+from fsbench.contracts.method import Method
+from fsbench.contracts.metric import Metric
+from fsbench.contracts.protocol import Scores
+from fsbench.episodes.sampler import Draw, Purpose, stream
+from fsbench.errors import FsbenchError
+from fsbench.registry.hooks import progress
+
+# A CPU wants batches that stay in its cache, and an accelerator wants few launches.
+ACCELERATOR_BATCH_FACTOR = 32
+
+
+def score_episodes(
+    method: Method, features: Tensor, draws: Iterable[Draw], count: int, seed: int, metrics: Mapping[str, Metric]
+) -> dict[str, Scores]:
+    """Each metric's score on each of the `count` episodes in `draws`."""
+    results = {name: np.empty(count) for name in metrics}
+    report, done = progress("episodes", count), 0
+    for draw in draws:
+        scores = predict(method, features, draw, seed)
+        labels = torch.as_tensor(draw.query_labels, device=scores.device)
+        for name, metric in metrics.items():
+            values = metric.score(scores, labels)
+            if not isinstance(values, Tensor) or values.shape != (len(labels),) or not values.isfinite().all():
+                raise FsbenchError(f"the metric '{name}' must return a tensor with a finite number for each episode.")
+            results[name][draw.numbers] = values.cpu().double().numpy()
+        report(done := done + len(labels))
+    return results
+
+
+@torch.no_grad()
+def predict(method: Method, features: Tensor, draw: Draw, seed: int) -> Tensor:
+    """The method's checked scores: (episodes, queries, ways). It never gets the query labels."""
+    support, queries = (torch.as_tensor(rows, device=features.device) for rows in (draw.support, draw.queries))
+    support_labels = torch.tensor(draw.support_labels, device=features.device)
+    seeds, ways = stream(seed, draw.numbers, Purpose.METHOD), draw.classes.shape[1]
+    size = batch_size(method, features, draw)
+
+    batches = []
+    for start in range(0, len(seeds), size):
+        part = slice(start, start + size)
+        episodes = Episodes(features, support[part], support_labels[part], queries[part], ways, seeds[part])
+        batches.append(_with_shape(method.predict(episodes), (len(episodes), queries.shape[1], ways)))
+    scores = torch.cat(batches)
+
+    # Minus infinity may rule a class out, but the best score must be a number. A sum is the quick look.
+    if not scores.sum().isfinite() and not (sound := scores.amax(2).isfinite().all(1)).all():
+        number = draw.numbers[int(sound.int().argmin())]
+        raise FsbenchError(
+            f"`predict` returned NaN or infinite scores, first in episode {number}. "
+            "Look for a division by zero, or the logarithm or root of a negative number."
+        )
+    return scores
+
+
+def batch_size(method: Method, features: Tensor, draw: Draw) -> int:
+    """How many episodes `predict` gets at once. Batches are made even, so that the last is no straggler."""
+    episode_bytes = (draw.support.shape[1] + draw.queries.shape[1]) * features[0].nbytes
+    budget = method.batch_bytes * (1 if features.is_cpu else ACCELERATOR_BATCH_FACTOR)
+    batches = math.ceil(len(draw.numbers) / max(1, budget // episode_bytes))
+    return math.ceil(len(draw.numbers) / batches)
+
+
+def _with_shape(scores: object, expected: tuple[int, int, int]) -> Tensor:
+    if not isinstance(scores, Tensor) or scores.shape != expected:
+        found = f"shape {tuple(scores.shape)}" if isinstance(scores, Tensor) else f"a {type(scores).__name__}"
+        raise FsbenchError(
+            f"`predict` returned {found}, not a tensor of shape (episodes, queries, ways) = {expected}. "
+            "Return a score for each query and class."
+        )
+    return scores.detach().float()

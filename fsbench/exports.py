@@ -1,0 +1,27 @@
+"""Where each public name lives. Cache keys use this too, to follow a plugin into just the code that it calls."""
+
+EXPORTS = {
+    "Archive": "fsbench.data.download",
+    "Backbone": "fsbench.contracts.backbone",
+    "Dataset": "fsbench.contracts.dataset",
+    "Episodes": "fsbench.contracts.episodes",
+    "FsbenchError": "fsbench.errors",
+    "Layout": "fsbench.contracts.layout",
+    "Method": "fsbench.contracts.method",
+    "Metric": "fsbench.contracts.metric",
+    "ModuleBackbone": "fsbench.contracts.backbone",
+    "Preprocessing": "fsbench.contracts.preprocessing",
+    "Protocol": "fsbench.contracts.protocol",
+    "Split": "fsbench.contracts.dataset",
+    "cosine_similarities": "fsbench.geometry",
+    "data_folder": "fsbench.files",
+    "evaluate": "fsbench.api",
+    "hookimpl": "fsbench.registry.hooks",
+    "leaderboard": "fsbench.api",
+    "method": "fsbench.contracts.function",
+    "read_pickle": "fsbench.data.pickles",
+    "register": "fsbench.registry.local",
+    "run": "fsbench.api",
+    "squared_distances": "fsbench.geometry",
+    "unregister": "fsbench.registry.local",
+}

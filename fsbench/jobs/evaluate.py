@@ -1,0 +1,109 @@
+"""Testing a method on features, in one setting."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fsbench.contracts.component import overrides
+from fsbench.contracts.method import Method
+from fsbench.contracts.metric import Metric
+from fsbench.contracts.protocol import Protocol, Scores
+from fsbench.data.pool import Pool
+from fsbench.embedding import transform_pool
+from fsbench.hardware import reusing_memory, seeded, true_float32
+from fsbench.jobs.embed import Embed
+from fsbench.jobs.job import Job, Plugin, Workspace
+from fsbench.jobs.network import Network
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """A pool's features: those that it holds, or those of an embedding job."""
+
+    pool: Pool
+    job: Embed | None
+    as_vectors: bool
+
+    @property
+    def identity(self) -> str:
+        return self.job.key if self.job else self.pool.layout.fingerprint
+
+    def load(self, device: torch.device) -> Tensor:
+        """A private copy."""
+        if self.job:
+            return self.job.features().to(device)
+        features = torch.from_numpy(self.pool.items[self.pool.order])
+        return (features.flatten(1) if self.as_vectors else features).contiguous().to(device)
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A method with all that it is tested on. `base` is given only if the method looks at it."""
+
+    method: Plugin[Method]
+    network: Network | None
+    features: Features
+    base: Features | None
+
+    def prepare(self, features: Tensor) -> tuple[Method, Tensor]:
+        """A fresh method that is ready to predict, and the pool as it wants it."""
+        method = self.method.fresh()
+        if self.network:
+            method.attach(self.network.module() if method.inputs == "images" else None, self.network.head_for(method))
+        with torch.no_grad():
+            if self.base:
+                labels = torch.tensor(self.base.pool.labels, device=features.device)
+                is_unsupervised = overrides(method, Method, "plan_epoch")
+                method.observe_base(self.base.load(features.device), None if is_unsupervised else labels)
+            else:
+                method.observe_base(None, None)
+        return method, transform_pool(method, features)
+
+
+class Evaluate(Job):
+    stage = "evaluate"
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        title: str,
+        subject: Subject,
+        setting: Plugin[Protocol],
+        metrics: Mapping[str, Plugin[Metric]],
+    ) -> None:
+        sources = subject.network, subject.features, subject.base
+        super().__init__(workspace, title, *(source.job for source in sources if source))
+        self.subject, self.setting, self.metrics = subject, setting, metrics
+
+    def ingredients(self) -> list[Any]:
+        subject = self.subject
+        sources = [source and source.identity for source in (subject.network, subject.features, subject.base)]
+        metrics = [(name, metric.digest) for name, metric in self.metrics.items()]
+        return [subject.method.digest, sources, self.setting.digest, metrics]
+
+    def compute(self, folder: Path) -> dict[str, Any]:
+        device, source = self.workspace.device, self.subject.features
+        metrics = {name: metric.fresh() for name, metric in self.metrics.items()}
+        features = source.load(device)
+        with seeded(0, device), true_float32(), reusing_memory():
+            began = time.perf_counter()
+            method, features = self.subject.prepare(features)
+            scores = self.setting.fresh().evaluate(method, features, source.pool.layout, metrics)
+            seconds = time.perf_counter() - began
+        np.save(folder / "scores.npy", np.stack([scores[name] for name in metrics]))
+        return {
+            "seconds": float(f"{seconds:.4g}"),
+            "notes": getattr(method, "notes", []),
+            "provenance": {"fsbench": version("fsbench"), "torch": torch.__version__, "device": device.type},
+            **(source.job.facts() if source.job else {}),
+        }
+
+    def scores(self) -> dict[str, Scores]:
+        return dict(zip(self.metrics, np.load(self.result() / "scores.npy"), strict=True))

@@ -1,0 +1,74 @@
+"""The result of one row: an entry, in one setting, with one seed."""
+
+from typing import Any
+
+from fsbench.records.scores import PackedScores
+from fsbench.records.stored import Part, Stored
+
+
+class Used(Part):
+    """A plugin, with all its parameters."""
+
+    name: str
+    package: str
+    parameters: dict[str, Any]
+    citation: str = ""
+
+
+class TrainingRun(Part):
+    """One training that the backbone went through."""
+
+    method: Used
+    dataset: Used
+    fingerprint: str
+    """Of the training classes."""
+    recipe: dict[str, Any]
+    seed: int
+    best_step: int
+    losses: list[tuple[int, float]]
+    accuracies: list[tuple[int, float]]
+    """On the validation classes."""
+    seconds: float
+
+
+class Trial(Part):
+    """A point that tuning tried, and its mean on the validation classes, in the benchmark's first metric."""
+
+    point: dict[str, Any]
+    score: float
+    chosen: bool
+
+
+class Record(Stored):
+    """Per-episode scores, and what made them. It holds no local path and no pickle."""
+
+    id: str
+    benchmark: str
+    label: str
+    """As of the run. Boards take the label from the listing."""
+    setting: str
+    seed: int
+
+    dataset: Used
+    fingerprint: str
+    """Of the test classes. It names their layout file."""
+    protocol: Used
+    protocol_version: int
+    method: Used
+    transductive: bool
+    backbone: Used | None
+    precision: str
+    network: str | None
+    """A digest of the weights, where they depend on the seed. Rows that share it share their training noise."""
+    training: list[TrainingRun]
+    """Earliest first."""
+    pretrained_on: list[str]
+    seen_test_classes: str | None
+    """How the backbone has met the test classes, if it has."""
+    tuning: list[Trial]
+    notes: list[str]
+
+    seconds: float
+    """From features in memory to scores."""
+    provenance: dict[str, str]
+    scores: dict[str, PackedScores]

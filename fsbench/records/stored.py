@@ -1,0 +1,51 @@
+"""Versioned JSON files."""
+
+import json
+from pathlib import Path
+from typing import ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from fsbench.errors import FsbenchError
+from fsbench.files import write_atomically
+
+MAX_BYTES = 256 * 2**20
+
+
+class Part(BaseModel):
+    """A piece of a stored file."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Stored(Part):
+    """A file that every later release must open. Raise `FORMAT` with any change that needs a migration."""
+
+    FORMAT: ClassVar[int] = 1
+
+    def write(self, path: Path) -> None:
+        # A line for each key: short files, and diffs that can be read.
+        content = {"format": self.FORMAT, **self.model_dump(mode="json")}
+        lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in content.items())
+        write_atomically(path, "{\n" + ",\n".join(lines) + "\n}\n")
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            if path.stat().st_size > MAX_BYTES:
+                raise ValueError(f"it is over {MAX_BYTES // 2**20} MB")
+            content = json.loads(path.read_bytes())
+            if (found := content["format"]) > cls.FORMAT:
+                raise FsbenchError(
+                    f"{path} has format {found}, and this release reads up to {cls.FORMAT}. Upgrade fsbench."
+                )
+            return cls.model_validate(content)
+        except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+            raise FsbenchError(f"{path} is damaged: {_cause(error)}. Restore it, or run its benchmark again.") from None
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        problem = error.errors()[0]
+        return f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+    return "it has no format number" if isinstance(error, KeyError | TypeError) else str(error)

@@ -1,0 +1,35 @@
+"""Telling whether a backbone has met the classes that it is tested on."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from fsbench.data.pool import Pool
+from fsbench.jobs.train import Train
+
+
+def seen_test_classes(
+    test: Pool, origin: str | None, pretrained_on: Sequence[str], trainings: Sequence[Train]
+) -> str | None:
+    """A remark for the row, or None if the test classes are new to the backbone."""
+    if origin and (sources := [source for source in pretrained_on if source.casefold().startswith(origin)]):
+        return f"pretrained on {sources[0]}, which holds the test classes"
+    for training in trainings:
+        data = training.data
+        for split, pool in (("trained", data.train), ("validated", data.val)):
+            if pool and (count := _shared_classes(test, pool, origin is not None and origin == data.origin)):
+                return f"{split} on {count} of the test classes, in {data.dataset.name}"
+    return None
+
+
+@lru_cache(maxsize=4)
+def _shared_classes(test: Pool, other: Pool, same_origin: bool) -> int:
+    """Names alone prove nothing across collections, and one stray duplicate doesn't make a class."""
+    known_images, known_names = set(other.digests), set(other.layout.classes)
+    copies = Counter(test.labels[np.array([test.digests[item] in known_images for item in test.order])].tolist())
+    return sum(
+        2 * copies[label] > size or (name in known_names and (same_origin or copies[label] > 0))
+        for label, (name, size) in enumerate(zip(test.layout.classes, test.layout.sizes, strict=True))
+    )

@@ -1,0 +1,101 @@
+"""The plan of a run: checked whole, before any work starts."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from fsbench.data.download import downloads_allowed
+from fsbench.errors import FsbenchError, NotDownloadedError, suggestion
+from fsbench.hardware import choose_device
+from fsbench.jobs.job import Job, Workspace
+from fsbench.records.shelf import Shelf
+from fsbench.registry.index import installed
+from fsbench.registry.local import local_files
+from fsbench.running.catalogue import Catalogue
+from fsbench.running.checks import check_suite
+from fsbench.running.planner import Planner, Task
+from fsbench.running.results import tune
+from fsbench.suite.model import Benchmark, Suite
+from fsbench.suite.rows import Cell, Rows, rows_of
+
+
+@dataclass(frozen=True, eq=False)
+class BenchmarkPlan:
+    rows: Rows
+    tasks: list[Task]
+    awaits: str | None = None
+    """In a dry run: the download without which it can't be planned."""
+
+    def jobs(self) -> Iterator[tuple[Job, bool]]:
+        """Each job that the rows rest on, and whether it is cached. The inputs of a cached job aren't needed."""
+        seen: set[Job] = set()
+
+        def visit(job: Job) -> Iterator[tuple[Job, bool]]:
+            if job not in seen:
+                seen.add(job)
+                if not (is_cached := job.is_cached()):
+                    for needed in job.inputs:
+                        yield from visit(needed)
+                yield job, is_cached
+
+        for task in self.tasks:
+            trials = [job for contender in task.contenders for job in contender.val.values()]
+            # Until tuning has run, the first contender stands in for the winner.
+            winner = tune(task)[0] if all(job.is_cached() for job in trials) else task.contenders[0]
+            for job in (*trials, *winner.test.values()):
+                yield from visit(job)
+
+
+@contextmanager
+def planned(
+    suite: Suite,
+    benchmarks: Collection[Benchmark],
+    *,
+    device: str = "auto",
+    labels: Collection[str] = (),
+    missing: bool = False,
+    dry: bool = False,
+) -> Iterator[list[BenchmarkPlan]]:
+    """Plan `benchmarks`: all their entries, or those with `labels`, or just the rows that are `missing` a record.
+
+    The suite's own plugins stay loaded for the length of the block.
+    """
+    installed.cache_clear()
+    workspace = Workspace(choose_device(device))
+    catalogue = Catalogue(workspace.keys)
+    known = {entry.label for benchmark in benchmarks for entry in benchmark.entries}
+    for label in set(labels) - known:
+        raise FsbenchError(f"no entry is labelled '{label}'. {suggestion(label, known)}")
+
+    with local_files(suite.plugins):
+        check_suite(suite, benchmarks, catalogue)
+        planner, plans = Planner(workspace, catalogue), []
+        token = downloads_allowed.set(not dry)
+        try:
+            for rows in map(rows_of, benchmarks):
+                cells = [cell for cell in rows.cells if not labels or cell.entry.label in labels]
+                if cells:
+                    plans.append(_plan(planner, rows, [_unrecorded(rows, c) for c in cells] if missing else cells))
+        finally:
+            downloads_allowed.reset(token)
+        yield plans
+
+
+def _plan(planner: Planner, rows: Rows, cells: list[Cell]) -> BenchmarkPlan:
+    try:
+        return BenchmarkPlan(rows, [planner.task(rows, cell) for cell in cells if cell.ids])
+    except NotDownloadedError as error:
+        return BenchmarkPlan(rows, [], awaits=str(error))
+
+
+def _unrecorded(rows: Rows, cell: Cell) -> Cell:
+    """The cell with just the seeds that lack a whole record. Tuning is over all seeds, so it takes all or none."""
+    shelf = Shelf(rows.benchmark.folder, rows.benchmark.name)
+
+    def is_recorded(row_id: str) -> bool:
+        with suppress(FsbenchError):
+            return (record := shelf.record(row_id)) is not None and rows.metrics.keys() <= record.scores.keys()
+        return False
+
+    ids = {seed: row_id for seed, row_id in cell.ids.items() if not is_recorded(row_id)}
+    return cell if ids and cell.entry.is_tuned else Cell(cell.entry, cell.setting, ids)

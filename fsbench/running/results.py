@@ -1,0 +1,72 @@
+"""Running a task's jobs, and writing down what came of them."""
+
+from collections.abc import Iterator
+from statistics import fmean
+
+from fsbench.jobs.evaluate import Evaluate
+from fsbench.jobs.train import Train
+from fsbench.records.record import Record, Trial
+from fsbench.records.scores import PackedScores
+from fsbench.running.leaks import seen_test_classes
+from fsbench.running.planner import Contender, Task
+from fsbench.suite.plain import plain
+
+
+def records_of(task: Task, benchmark: str) -> Iterator[Record]:
+    """The task's records, each as soon as it is computed."""
+    winner, trials = tune(task)
+    for seed, job in winner.test.items():
+        yield _record(task, benchmark, seed, job, winner.candidate.precision, trials)
+
+
+def tune(task: Task) -> tuple[Contender, list[Trial]]:
+    """The contender that does best on the validation classes over all seeds, the earliest among equals."""
+    if not task.cell.entry.is_tuned:
+        return task.contenders[0], []
+    means = [fmean(_first_metric(job) for job in contender.val.values()) for contender in task.contenders]
+    winner = task.contenders[means.index(max(means))]
+    folder = task.cell.entry.place.folder
+    return winner, [
+        Trial(point=plain(contender.candidate.tuned, folder), score=round(mean, 6), chosen=contender is winner)
+        for contender, mean in zip(task.contenders, means, strict=True)
+    ]
+
+
+def _first_metric(job: Evaluate) -> float:
+    return float(next(iter(job.scores().values())).mean())
+
+
+def _record(task: Task, benchmark: str, seed: int, job: Evaluate, precision: str, trials: list[Trial]) -> Record:
+    facts, subject = job.facts(), job.subject
+    network, pool = subject.network, subject.features.pool
+    trainings = network.history() if isinstance(network, Train) else []
+    pretrained_on, notes = facts.get("pretrained_on", []), facts["notes"]
+    is_random = facts.get("is_random") and not trainings
+    if is_random:
+        notes.append("untrained backbone, with random weights")
+    if trainings and trainings[-1].data.val is None:
+        notes.append("last checkpoint: there are no validation classes")
+    return Record(
+        id=task.cell.ids[seed],
+        benchmark=benchmark,
+        label=task.cell.entry.label,
+        setting=task.cell.setting.title(),
+        seed=seed,
+        dataset=task.data.used,
+        fingerprint=pool.layout.fingerprint,
+        protocol=job.setting.used,
+        protocol_version=task.cell.setting.version,
+        method=subject.method.used,
+        transductive=subject.method.component.transductive,
+        backbone=network.built.backbone.used if network else None,
+        precision=precision,
+        network=network.identity if network and (trainings or is_random) else None,
+        training=[training.summary() for training in trainings],
+        pretrained_on=pretrained_on,
+        seen_test_classes=seen_test_classes(pool, task.data.dataset.origin, pretrained_on, trainings),
+        tuning=trials,
+        notes=notes,
+        seconds=facts["seconds"],
+        provenance=facts["provenance"] | {"cache_key": job.key},
+        scores={name: PackedScores.of(scores) for name, scores in job.scores().items()},
+    )

@@ -1,0 +1,103 @@
+"""A benchmark's entries, with their grids expanded."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fsbench.suite.backbones import Backbones, Training
+from fsbench.suite.choice import Choice
+from fsbench.suite.grids import MAX_POINTS, points, with_point
+from fsbench.suite.place import Place
+from fsbench.suite.plain import spelled_out
+from fsbench.suite.schema import EntrySection
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A method on a backbone. A tuned entry has one for each point that it tries."""
+
+    method: Choice
+    backbone: Choice | Training | None
+    precision: str
+    tuned: Mapping[str, Any]
+
+    @property
+    def written(self) -> dict[str, Any]:
+        backbone = self.backbone and self.backbone.written
+        return {"method": self.method.written, "backbone": backbone, "precision": self.precision}
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One line of a board."""
+
+    label: str
+    candidates: tuple[Candidate, ...]
+    is_tuned: bool
+    seeds: tuple[int, ...]
+    family: str
+    """The label before its grid was expanded."""
+    point: Mapping[str, Any]
+    """Its values in that grid."""
+    section: EntrySection
+    place: Place
+
+
+def read_entries(raw: Sequence[Any], place: Place, backbones: Backbones, precision: str) -> list[Entry]:
+    entries: list[Entry] = []
+    candidates = 0
+    for index, item in enumerate(raw):
+        written = item if isinstance(item, Mapping) and "name" not in item else {"method": item}
+        for entry in _expand(written, place / index, backbones, precision):
+            entries.append(entry)
+            if (candidates := candidates + len(entry.candidates)) > MAX_POINTS:
+                raise place.error(f"there are over {MAX_POINTS:,} entries and tuned points, the limit. Split them up.")
+    return _with_distinct_labels(entries)
+
+
+def _expand(raw: Mapping[str, Any], place: Place, backbones: Backbones, precision: str) -> Iterator[Entry]:
+    def read(*layers: Mapping[str, Any]) -> EntrySection:
+        return place.build(EntrySection, with_point(raw, {k: v for layer in layers for k, v in layer.items()}, place))
+
+    for point in points(raw.get("grid"), place / "grid"):
+        candidates, seeds = [], set()
+        for tuned in points(raw.get("tune"), place / "tune"):
+            if both := point.keys() & tuned.keys():
+                raise place.error(f"`{min(both)}` is in both `grid` and `tune`. Keep it in one.")
+            section = read(point, tuned)
+            method, backbone = Choice.read("method", section.method, place / "method"), backbones.read(section, place)
+            candidates.append(Candidate(method, backbone, section.precision or precision, tuned))
+            seeds.add(tuple(dict.fromkeys(section.seeds or getattr(backbone, "seeds", [0]))))
+        if len(seeds) > 1:
+            raise place.error("the backbones under `tune` have different seeds. Give this entry `seeds` that all have.")
+
+        varied = {*point, *candidates[0].tuned}
+        family = section.label or _default_label(section, varied, place)
+        label = spelled_out(family, {key.rpartition(".")[2]: value for key, value in point.items()}, place.folder)
+        yield Entry(label, tuple(candidates), bool(raw.get("tune")), seeds.pop(), family, point, section, place)
+
+
+def _default_label(section: EntrySection, varied: set[str], place: Place) -> str:
+    """Such as `tim (steps=50) / conv4`, without what a grid varies."""
+    parts = []
+    for kind, value in (("method", section.method), ("backbone", section.backbone)):
+        if value is not None and kind not in varied:
+            choice = Choice.read(kind, value, place)
+            fixed = {key: item for key, item in choice.parameters.items() if f"{kind}.{key}" not in varied}
+            parts.append(spelled_out(choice.name, fixed, place.folder))
+    return " / ".join(parts) + (", tuned" if section.tune else "") if parts else "entry"
+
+
+def _with_distinct_labels(entries: list[Entry]) -> list[Entry]:
+    """Where default labels clash, add the recipe and the precision. Any other clash is the user's to settle."""
+    counts = Counter(entry.label for entry in entries)
+    by_label: dict[str, Entry] = {}
+    for entry in entries:
+        if counts[entry.label] > 1 and not entry.section.label:
+            details = {**(entry.section.train or {}), **entry.section.model_dump(include={"precision", "seeds"})}
+            details = {key: value for key, value in details.items() if value is not None}
+            entry = replace(entry, label=spelled_out(entry.label, details, entry.place.folder))
+        if by_label.setdefault(entry.label, entry) is not entry:
+            raise entry.place.error(f"another entry is also labelled '{entry.label}'. Give each its own `label`.")
+    return list(by_label.values())

@@ -1,0 +1,42 @@
+"""Grids: every combination of some values, written into an entry."""
+
+import math
+from collections.abc import Iterator, Mapping
+from itertools import product
+from typing import Any
+
+from fsbench.suite.place import Place
+
+MAX_POINTS = 10_000
+PARTS = ("method", "backbone", "train", "precision")
+
+
+def points(grid: Any, place: Place) -> Iterator[dict[str, Any]]:
+    """Each combination in a grid such as `{method.steps: [10, 50]}`. No grid gives one empty point."""
+    if grid is None:
+        grid = {}
+    if not isinstance(grid, Mapping):
+        raise place.error("expected parameters with lists of values, such as `{method.steps: [10, 50]}`.")
+    for key, values in grid.items():
+        if key.partition(".")[0] not in PARTS:
+            raise (place / key).error(f"say whose parameter this is, as in `method.{key}` or `train.{key}`.")
+        if not isinstance(values, list | tuple | range) or not values:
+            raise (place / key).error("expected a list of values, such as `[10, 50]`.")
+    if math.prod(map(len, grid.values())) > MAX_POINTS:
+        raise place.error(f"this grid has more than {MAX_POINTS:,} points, which is the limit. Thin it out.")
+    return (dict(zip(grid, values, strict=True)) for values in product(*grid.values()))
+
+
+def with_point(entry: Mapping[str, Any], point: Mapping[str, Any], place: Place) -> dict[str, Any]:
+    """A copy of an entry with the point's values in it. Whole parts go in before their parameters."""
+    changed = dict(entry)
+    for key in sorted(point, key=lambda key: key.count(".")):
+        holder, (*parents, last) = changed, key.split(".")
+        for parent in parents:
+            inner = holder.get(parent) or {}
+            if not isinstance(inner, str | Mapping):
+                raise place.error(f"`{key}` can't be set, since `{parent}` is not given as a name with parameters.")
+            holder[parent] = {"name": inner} if isinstance(inner, str) else dict(inner)
+            holder = holder[parent]
+        holder[last] = point[key]
+    return changed

@@ -1,0 +1,90 @@
+"""Suites and their benchmarks, read and checked without importing a plugin."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from fsbench.errors import FsbenchError, suggestion
+from fsbench.suite.backbones import Backbones
+from fsbench.suite.choice import Choice
+from fsbench.suite.entries import Entry, read_entries
+from fsbench.suite.place import Place
+from fsbench.suite.schema import BenchmarkSection, SuiteSection
+from fsbench.suite.yaml_file import read_yaml
+
+# A benchmark's name becomes a file name.
+NAME = re.compile(r"\w([\w .+-]{0,78}[\w+])?")
+RESERVED_NAMES = {"index", "readme"}
+
+
+@dataclass(frozen=True, eq=False)
+class Benchmark:
+    name: str
+    title: str
+    description: str
+    dataset: Choice
+    protocol: Choice
+    metrics: list[Choice] | None
+    entries: list[Entry]
+    folder: Path
+    """Where its board and records go."""
+    place: Place
+
+
+@dataclass(frozen=True, eq=False)
+class Suite:
+    benchmarks: dict[str, Benchmark]
+    default: list[str]
+    plugins: list[Path]
+    backbones: Backbones
+    place: Place
+
+    def select(self, only: Collection[str] = (), everything: bool = False) -> list[Benchmark]:
+        for name in only:
+            if name not in self.benchmarks:
+                raise FsbenchError(f"no benchmark is named '{name}'. {suggestion(name, self.benchmarks)}")
+        names = only or (self.benchmarks if everything else self.default)
+        return [self.benchmarks[name] for name in dict.fromkeys(names)]
+
+
+def read_suite(source: str | PathLike[str] | Mapping[str, Any], out: Path | None = None) -> Suite:
+    """A suite from a file or from the same structure in Python. `out` overrides every output folder."""
+    raw, place = (source, Place()) if isinstance(source, Mapping) else read_yaml(Path(source))
+    section = place.build(SuiteSection, raw)
+    backbones = Backbones(section.backbones, place / "backbones")
+
+    taken = set(RESERVED_NAMES)
+    benchmarks = {}
+    for name, item in section.benchmarks.items():
+        at = place / "benchmarks" / name
+        if not NAME.fullmatch(name):
+            raise at.error("a benchmark's name is used for files. Use up to 80 letters, digits, spaces and `_.+-`.")
+        if name.casefold() in taken:
+            raise at.error("this name is reserved, or differs from another only in case. Choose another.")
+        taken.add(name.casefold())
+        benchmarks[name] = _read_benchmark(name, at.build(BenchmarkSection, item), at, backbones, out)
+
+    for name in section.default or ():
+        if name not in benchmarks:
+            raise (place / "default").error(f"no benchmark is named '{name}'. {suggestion(name, benchmarks)}")
+    return Suite(benchmarks, section.default or list(benchmarks), section.plugins or [], backbones, place)
+
+
+def _read_benchmark(
+    name: str, section: BenchmarkSection, place: Place, backbones: Backbones, out: Path | None
+) -> Benchmark:
+    metrics = [Choice.read("metric", item, place / "metrics" / i) for i, item in enumerate(section.metrics or ())]
+    return Benchmark(
+        name=name,
+        title=section.title or name,
+        description=section.description,
+        dataset=Choice.read("dataset", section.dataset, place / "dataset"),
+        protocol=Choice.read("protocol", section.protocol, place / "protocol"),
+        metrics=metrics or None,
+        entries=read_entries(section.entries, place / "entries", backbones, section.precision),
+        folder=(out or section.out or place.folder / "leaderboard").absolute(),
+        place=place,
+    )

@@ -1,0 +1,59 @@
+"""The `train:` section of an entry."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
+
+from fsbench.suite.section import Section
+
+Augmentation = Literal["crop", "flip", "resized-crop", "affine", "jitter"]
+Count = Annotated[int, Field(ge=1, le=100_000_000)]
+Ways = Annotated[int, Field(ge=2)]
+
+
+class Validation(Section):
+    """The episodes on the validation classes that pick the best checkpoint. What is left out fits itself to them."""
+
+    every: Count | None = None
+    ways: Ways | None = None
+    shots: Count | None = None
+    queries: Count | None = None
+    episodes: Annotated[int, Field(ge=1, le=1_000_000)] = 1000
+
+
+class Recipe(Section):
+    """How to train. The shape of an episode, where it is left out, fits itself to the training classes."""
+
+    steps: Count
+
+    ways: Ways | None = None
+    shots: Count | None = None
+    queries: Count | None = None
+    episodes: Count = 1
+    batch_size: Annotated[int, Field(ge=2)] = 128
+    balanced: bool = False
+    augment: tuple[Augmentation, ...] | None = None
+
+    optimizer: Literal["adam", "adamw", "sgd"] = "adam"
+    lr: PositiveFloat = 2e-3
+    head_lr: PositiveFloat | None = None
+    momentum: Annotated[float, Field(ge=0, lt=1)] = 0.9
+    nesterov: bool = False
+    weight_decay: NonNegativeFloat = 0.0
+    clip: PositiveFloat | None = None
+
+    schedule: Literal["cosine", "step", "constant"] = "cosine"
+    milestones: tuple[Count, ...] = ()
+    decay: PositiveFloat = 0.1
+    warmup: NonNegativeInt = 0
+
+    precision: Literal["auto", "float32", "bf16"] = "auto"
+    validation: Validation = Validation()
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if (self.schedule == "step") != bool(self.milestones):
+            raise ValueError("`schedule: step` and `milestones` go together. Give both or neither")
+        if self.nesterov and (self.optimizer != "sgd" or not self.momentum):
+            raise ValueError("`nesterov` needs `optimizer: sgd` and some momentum")
+        return self

@@ -1,0 +1,87 @@
+"""The rows that a benchmark asks for, and the ids that name their records."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+
+from fsbench.contracts.protocol import Protocol
+from fsbench.errors import suggestion
+from fsbench.records.listing import ListedEntry, Listing
+from fsbench.suite.choice import Choice, changed_parameters
+from fsbench.suite.entries import Entry
+from fsbench.suite.model import Benchmark
+from fsbench.suite.plain import plain, spelled_out
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """An entry in one setting. It has a row, and so a record, for each seed."""
+
+    entry: Entry
+    setting: Protocol
+    ids: dict[int, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """All that a benchmark asks for. Finding that out loads its protocol, and no other plugin."""
+
+    benchmark: Benchmark
+    metrics: dict[str, Choice]
+    cells: list[Cell]
+    listing: Listing
+
+
+def rows_of(benchmark: Benchmark) -> Rows:
+    protocol: Protocol = benchmark.protocol.create()
+    settings = {setting.title(): setting for setting in protocol.settings()}
+    place = benchmark.place
+    choices = benchmark.metrics or [Choice("metric", name, place) for name in protocol.default_metrics]
+    metrics = {spelled_out(choice.name, choice.parameters, place.folder): choice for choice in choices}
+
+    cells: list[Cell] = []
+    listed, identities = [], set()
+    for entry in benchmark.entries:
+        for title in entry.section.published.keys() - settings.keys():
+            raise (entry.place / "published").error(f"no setting is called '{title}'. {suggestion(title, settings)}")
+        # The label is left out, so that renaming keeps the records. It serves only to tell twins apart.
+        identity = _json([entry.is_tuned, *(candidate.written for candidate in entry.candidates)])
+        identity += entry.label if identity in identities else ""
+        identities.add(identity)
+        own = {
+            title: Cell(entry, setting, {seed: _id(benchmark, entry, identity, setting, seed) for seed in entry.seeds})
+            for title, setting in settings.items()
+        }
+        cells += own.values()
+        listed.append(
+            ListedEntry(
+                label=entry.label,
+                family=entry.family,
+                point=plain(entry.point, place.folder),
+                note=entry.section.note,
+                published=entry.section.published,
+                rows={title: list(cell.ids.values()) for title, cell in own.items()},
+            )
+        )
+    listing = Listing(
+        benchmark=benchmark.name,
+        title=benchmark.title,
+        description=benchmark.description,
+        suite=place.file.name if place.file else None,
+        settings=list(settings),
+        metrics=list(metrics),
+        entries=listed,
+    )
+    return Rows(benchmark, metrics, cells, listing)
+
+
+def _id(benchmark: Benchmark, entry: Entry, identity: str, setting: Protocol, seed: int) -> str:
+    # Defaults are left out, so that a protocol can gain a parameter.
+    protocol = {"name": benchmark.protocol.name, **plain(changed_parameters(setting), benchmark.place.folder)}
+    digest = hashlib.sha256(_json([benchmark.name, benchmark.dataset.written, identity, protocol, seed]).encode())
+    return f"{re.sub(r'[^A-Za-z0-9]+', '-', entry.candidates[0].method.name)[:40]}-{digest.hexdigest()[:12]}"
+
+
+def _json(value: object) -> str:
+    return json.dumps(plain(value), sort_keys=True)

@@ -1,0 +1,53 @@
+"""The keys of a suite file. What is `Any` here is checked where it is read, with its own place."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BeforeValidator, Field
+
+from fsbench.suite.section import Section
+
+Item = TypeVar("Item")
+OneOrMore = Annotated[
+    list[Item], BeforeValidator(lambda v: list(v) if isinstance(v, list | tuple | range) else [v]), Field(min_length=1)
+]
+Seeds = OneOrMore[Annotated[int, Field(ge=0, lt=2**63)]]
+Precision = Literal["float32", "bf16"]
+
+
+class SuiteSection(Section):
+    benchmarks: Annotated[dict[str, Any], Field(min_length=1)]
+    default: OneOrMore[str] | None = None
+    backbones: dict[str, Any] = Field(default_factory=dict)
+    plugins: OneOrMore[Path] | None = None
+
+
+class BenchmarkSection(Section):
+    dataset: Any
+    protocol: Any = "episodes"
+    entries: OneOrMore[Any]
+    metrics: OneOrMore[Any] | None = None
+    precision: Precision = "float32"
+    title: str | None = None
+    description: str = ""
+    out: Path | None = None
+
+
+class NamedBackboneSection(Section):
+    backbone: Any
+    method: Any = None
+    train: Any = None
+    seeds: Seeds | None = None
+
+
+class EntrySection(Section):
+    method: Any
+    backbone: Any = None
+    train: Any = None
+    seeds: Seeds | None = None
+    precision: Precision | None = None
+    label: Annotated[str, Field(min_length=1, max_length=200)] | None = None
+    note: str = ""
+    published: dict[str, float] = Field(default_factory=dict)
+    grid: Any = None
+    tune: Any = None

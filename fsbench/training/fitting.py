@@ -1,0 +1,67 @@
+"""Filling in what a recipe leaves open, from the classes that it will train on."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from fsbench.contracts.component import overrides
+from fsbench.contracts.layout import Layout
+from fsbench.contracts.method import Method
+from fsbench.data.pool import Pool
+from fsbench.episodes.protocol import EpisodeProtocol
+from fsbench.errors import FsbenchError, located
+from fsbench.suite.recipe import Recipe, Validation
+
+VALIDATIONS = 10
+MIN_STEPS_BETWEEN_VALIDATIONS = 100
+
+
+def trains_on_episodes(method: Method) -> bool:
+    return overrides(method, Method, "episode_loss")
+
+
+def check_trainable(method: Method, recipe: Recipe) -> None:
+    """Refuse a method without a loss, and options that its loss would ignore."""
+    episodic = trains_on_episodes(method)
+    if not (episodic or overrides(method, Method, "batch_loss")):
+        raise FsbenchError(
+            "this method has no loss to train with. Train a backbone with another method under `backbones:`, "
+            "and name it in this entry."
+        )
+    ignored = {"batch_size", "balanced"} if episodic else {"ways", "shots", "queries", "episodes"}
+    if given := sorted(ignored & recipe.model_fields_set):
+        unit = "episodes" if episodic else "plain batches"
+        raise FsbenchError(f"this method trains on {unit}, so `{given[0]}` would have no effect. Remove it.")
+
+
+def fit_recipe(
+    recipe: Recipe, method: Method, train: Pool, val: Pool | None, augment: Sequence[str], fast_bf16: bool
+) -> Recipe:
+    """The recipe with nothing left open, checked against the classes."""
+    filled: dict[str, Any] = {}
+    if train.holds_features and recipe.augment:
+        raise FsbenchError("float inputs are used as they are. To augment them, give the images as uint8.")
+    if recipe.augment is None:
+        filled["augment"] = () if train.holds_features else tuple(augment)
+    if recipe.precision == "auto":
+        filled["precision"] = "bf16" if fast_bf16 else "float32"
+    if trains_on_episodes(method):
+        with located("training classes"):
+            filled |= _fit_shape(recipe, train.layout, ways=20, shots=5, queries=10)
+    if val is not None:
+        with located("validation classes"):
+            shape = _fit_shape(recipe.validation, val.layout, ways=5, shots=filled.get("shots", 5), queries=15)
+        every = recipe.validation.every or max(MIN_STEPS_BETWEEN_VALIDATIONS, recipe.steps // VALIDATIONS)
+        filled["validation"] = recipe.validation.model_copy(update={**shape, "every": every})
+    return recipe.model_copy(update=filled)
+
+
+def _fit_shape(given: Recipe | Validation, layout: Layout, *, ways: int, shots: int, queries: int) -> dict[str, Any]:
+    smallest = min(layout.sizes)
+    ways = given.ways or max(2, min(ways, len(layout.sizes)))
+    shots = given.shots or max(1, min(shots, smallest - (given.queries or smallest // 2)))
+    queries = given.queries or max(1, min(queries, smallest - shots))
+    # Unvalidated, so that a shape past the protocol's limits gets the message of `check`.
+    protocol = EpisodeProtocol()
+    protocol.ways, protocol.shots, protocol.queries = ways, shots, queries
+    protocol.check(layout)
+    return {"ways": ways, "shots": shots, "queries": queries}

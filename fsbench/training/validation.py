@@ -1,0 +1,39 @@
+"""Scoring a checkpoint on the validation classes."""
+
+import copy
+from dataclasses import dataclass
+
+import torch
+
+from fsbench.contracts.component import overrides
+from fsbench.contracts.method import Method
+from fsbench.embedding import Images, encode_all, transform_pool
+from fsbench.episodes.protocol import EpisodeProtocol
+from fsbench.episodes.scoring import predict
+from fsbench.suite.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Classes:
+    """Images in class order, and how many each class has."""
+
+    images: Images
+    sizes: tuple[int, ...]
+
+
+@torch.no_grad()
+def validation_accuracy(method: Method, recipe: Recipe, train: Classes, val: Classes) -> float:
+    """The accuracy on one fixed set of episodes. The method's modules must be in evaluation mode."""
+    method = copy.copy(method)  # What it observes here must not reach the next training step.
+    if overrides(method, Method, "observe_base"):
+        labels = torch.repeat_interleave(torch.tensor(train.sizes)).to(train.images.device)
+        unsupervised = overrides(method, Method, "plan_epoch")
+        method.observe_base(encode_all(method, train.images, recipe.precision), None if unsupervised else labels)
+    features = transform_pool(method, encode_all(method, val.images, recipe.precision))
+
+    protocol = EpisodeProtocol(**recipe.validation.model_dump(exclude={"every"}))
+    correct = 0.0
+    for draw in protocol.draws(val.sizes):
+        answers = predict(method, features, draw, protocol.seed).argmax(2).cpu().numpy()
+        correct += (answers == draw.query_labels).mean(1).sum()
+    return float(correct / protocol.episodes)
