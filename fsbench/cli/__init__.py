@@ -1,12 +1,11 @@
 """The `fsbench` command. Commands import what they need when they run, so that `--help` is instant."""
 
+import pkgutil
+from importlib import import_module
 from typing import Any
 
 import click
 
-from fsbench.cli.leaderboard import leaderboard
-from fsbench.cli.plugins import list_plugins, show
-from fsbench.cli.run import run
 from fsbench.errors import FsbenchError
 
 
@@ -30,5 +29,7 @@ def main(debug: bool) -> None:
     """A fast, plugin-based benchmark for few-shot image learning."""
 
 
-for command in (run, leaderboard, list_plugins, show):
-    main.add_command(command)
+for module in pkgutil.iter_modules(__path__, f"{__name__}."):
+    for command in vars(import_module(module.name)).values():
+        if isinstance(command, click.Command):
+            main.add_command(command)
