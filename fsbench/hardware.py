@@ -3,8 +3,9 @@
 import ctypes
 import platform
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -12,6 +13,10 @@ import torch
 from fsbench.errors import FsbenchError
 
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from glibc's malloc.h
+# Only CUDA's own allocator raises torch.OutOfMemoryError. MPS, cuDNN and cuBLAS say it in a plain RuntimeError.
+OUT_OF_MEMORY_SIGNS = ("out of memory", "_ALLOC_FAILED")
+
+T = TypeVar("T")
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -25,6 +30,34 @@ def choose_device(name: str = "auto") -> torch.device:
         cause = str(error).splitlines()[0].split(". ")[0]
         raise FsbenchError(f"device '{name}' can't be used: {cause}. Choose auto, cpu, cuda, cuda:N or mps.") from None
     return device
+
+
+def batches_that_fit(compute: Callable[[slice], T], count: int, size: int) -> Iterator[T]:
+    """`compute` of consecutive slices of `range(count)`, `size` long at most.
+
+    When the device runs out of memory, the slice is tried again at half the length, and later ones stay as short.
+    """
+    start = 0
+    while start < count:
+        stop = min(start + size, count)
+        try:
+            result = compute(slice(start, stop))
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+            if stop - start == 1:
+                raise FsbenchError(
+                    "the device ran out of memory with a batch of one. Free it, choose another, or use smaller inputs."
+                ) from error
+            # The next try comes after this block, whose traceback still holds the failed try's tensors.
+            size = (stop - start) // 2
+        else:
+            start = stop
+            yield result
+
+
+def is_out_of_memory(error: RuntimeError) -> bool:
+    return isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in OUT_OF_MEMORY_SIGNS)
 
 
 def has_fast_bf16(device: torch.device) -> bool:
