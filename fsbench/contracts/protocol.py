@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, ClassVar, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
     from fsbench.contracts.method import Method
     from fsbench.contracts.metric import Metric
+    from fsbench.statistics import Estimates
 
 Scores = NDArray[np.float64]
 
@@ -45,3 +47,23 @@ class Protocol(Component):
     ) -> dict[str, Scores]:
         """For each metric, the score of each trial."""
         raise NotImplementedError
+
+    def estimates(self, scores: Scores, layout: Layout) -> Estimates:
+        """The means of `scores` (rows, trials), and how they vary together. Boards call this, without torch or data.
+
+        By default the trials count as independent, which gives the usual interval and no total one.
+        """
+        from fsbench.statistics import Covariance, Estimates
+
+        trials = scores.shape[1]
+        usual = Covariance(np.atleast_2d(np.cov(scores)) / trials, trials - 1) if trials > 1 else None
+        reason = "This protocol doesn't say how its trials share test images, so it has no total interval."
+        return Estimates(scores.mean(axis=1), usual, reason=reason)
+
+    def keep(self, folder: Path) -> None:
+        """Store in the records' `folder` whatever `restored` needs, beyond the parameters and the layout."""
+
+    @classmethod
+    def restored(cls, parameters: Mapping[str, Any], folder: Path) -> Self:
+        """The setting that made a record, from its `protocol.parameters` and what `keep` left in `folder`."""
+        return cls(**parameters)

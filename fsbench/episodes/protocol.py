@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     from fsbench.contracts.method import Method
     from fsbench.contracts.metric import Metric
+    from fsbench.statistics import Estimates
 
 Ways = Annotated[int, Field(ge=2, le=10_000)]
 Images = Annotated[int, Field(ge=1, le=10_000)]
@@ -87,3 +88,8 @@ class EpisodeProtocol(Protocol):
         from fsbench.episodes.scoring import score_episodes
 
         return score_episodes(method, features, self.draws(layout.sizes), self.episodes, self.seed, metrics)
+
+    def estimates(self, scores: Scores, layout: Layout) -> Estimates:
+        from fsbench.statistics import estimate_episodes
+
+        return estimate_episodes(scores, layout.sizes, self.draws(layout.sizes), layout.families)
