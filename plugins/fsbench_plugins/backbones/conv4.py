@@ -2,7 +2,7 @@ from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
-from torch import nn
+from torch import Tensor, nn
 
 from fsbench import Backbone, Preprocessing
 
@@ -16,13 +16,28 @@ class Conv4(Backbone):
     """Channels in each block."""
     size: Annotated[int, Field(ge=16, le=1024)] | None = None
     """The side of the image. Defaults to the dataset's."""
+    map_pools: Annotated[int, Field(ge=0, le=4)] = 2
+    """How many blocks pool, for methods that take feature maps. The papers of DN4 and Relation Network keep two."""
 
     def preprocessing(self, usual: Preprocessing) -> Preprocessing:
         return replace(usual, size=self.size, resize=None) if self.size else usual
 
     def build(self, preprocessing: Preprocessing) -> nn.Module:
         widths = [preprocessing.channels, self.width, self.width, self.width]
-        return nn.Sequential(*(block(inputs, self.width) for inputs in widths))
+        blocks = Blocks(*(block(inputs, self.width) for inputs in widths))
+        blocks.map_pools = self.map_pools
+        return blocks
+
+
+class Blocks(nn.Sequential):
+    map_pools: int
+
+    def feature_maps(self, images: Tensor) -> Tensor:
+        for depth, layers in enumerate(self):
+            for layer in layers.children():
+                if depth < self.map_pools or not isinstance(layer, nn.MaxPool2d):
+                    images = layer(images)
+        return images
 
 
 def block(inputs: int, outputs: int) -> nn.Module:
