@@ -16,7 +16,10 @@ from fsbench.registry.modules import locate
 # Parts of the harness that carry results about but can't change one. A job's own module is hashed by that job.
 PLUMBING = tuple(
     f"fsbench.{part}."
-    for part in ("api", "cache", "errors", "exports", "files", "jobs", "parameters", "records", "registry", "suite")
+    for part in (
+        *("api", "boards", "cache", "errors", "exports", "files", "jobs"),
+        *("parameters", "records", "registry", "running", "statistics", "suite"),
+    )
 )
 # Shortcuts past `packages_distributions`, which reads the file list of every installed package.
 DISTRIBUTIONS = {"PIL": "pillow", "sklearn": "scikit-learn", "yaml": "pyyaml"}

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from fsbench.contracts.component import overrides
 from fsbench.contracts.method import Method
+from fsbench.contracts.protocol import Protocol
 from fsbench.data.pool import Pool
 from fsbench.errors import located
 from fsbench.hardware import has_fast_bf16
@@ -41,6 +42,11 @@ class Task:
     data: Data
     contenders: list[Contender]
 
+    @property
+    def setting(self) -> Protocol:
+        """The cell's setting, bound to the test classes."""
+        return next(iter(self.contenders[0].test.values())).setting.component
+
 
 class Planner:
     """Loads the datasets, and checks them against the rows. It computes nothing."""
@@ -52,13 +58,13 @@ class Planner:
     def task(self, rows: Rows, cell: Cell) -> Task:
         benchmark, entry = rows.benchmark, cell.entry
         data = self.catalogue.data(benchmark.dataset)
-        setting = self.catalogue.plugin(benchmark.protocol, cell.setting)
         metrics = {name: self.catalogue.plugin(choice) for name, choice in rows.metrics.items()}
 
         def evaluations(candidate: Candidate, split: str, purpose: str) -> dict[int, Evaluate]:
             pool = data.pool(split, purpose, entry.place)
             with located(f"{benchmark.protocol.place}, on the {split} classes"):
-                self._once((cell.setting, pool), lambda: cell.setting.check(pool.layout))
+                bound = self._once((cell.setting, pool), lambda: _bound(cell.setting, pool))
+            setting = self.catalogue.plugin(benchmark.protocol, bound)
             title = f"{entry.label} on {data.used.name} ({split}), {cell.setting.title()}"
             subjects = {seed: self.subject(candidate, data, split, seed) for seed in cell.ids}
             return {
@@ -123,6 +129,12 @@ class Planner:
         if key not in self._made:
             self._made[key] = make()
         return self._made[key]
+
+
+def _bound(setting: Protocol, pool: Pool) -> Protocol:
+    bound = setting.bound(pool) if hasattr(setting, "bound") else setting
+    bound.check(pool.layout)
+    return bound
 
 
 def _check_fit(pool: Pool, method: Method, network: Network | None, choice: Choice) -> None:

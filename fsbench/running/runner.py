@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fsbench.cache.source import release_of
 from fsbench.errors import FsbenchError, describe
+from fsbench.records.shelf import Shelf
 from fsbench.registry.hooks import manager
 from fsbench.running.plan import BenchmarkPlan
 from fsbench.running.results import records_of
@@ -34,6 +35,7 @@ def execute(plans: Iterable[BenchmarkPlan]) -> list[Failure]:
         for task in plan.tasks:
             entry, layout = task.cell.entry, task.data.pools["test"].layout
             try:
+                task.setting.keep(Shelf(benchmark.folder, benchmark.name).folder)
                 for record in records_of(task, benchmark.name):
                     hooks.fsbench_row_finished(record=record, layout=layout, folder=benchmark.folder)
             except (Exception, SystemExit) as error:

@@ -10,7 +10,7 @@ from fsbench.errors import FsbenchError
 from fsbench.suite.place import Keys, Place
 
 MAX_BYTES = 4 * 2**20
-MAX_VALUES = 500_000  # with aliases expanded
+MAX_VALUES = 250_000  # with aliases expanded
 MAX_DEPTH = 32
 
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)

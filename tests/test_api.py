@@ -1,0 +1,114 @@
+import ast
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from samples import blobs, picture_splits, pictures
+from torch import nn
+
+import fsbench
+from fsbench.episodes.protocol import EpisodeProtocol
+from fsbench.exports import EXPORTS
+from fsbench_plugins.methods.protonet import ProtoNet
+
+
+def evaluate(entries, dataset, **options):
+    return fsbench.evaluate(entries, dataset, **{"episodes": 50, "queries": 4, "progress": False} | options)
+
+
+def test_the_score_is_that_of_a_plain_loop(project):
+    features, labels = blobs(spread=2)
+    names = [f"{row:03}" for row in range(len(labels))]  # so that the harness keeps this order
+    accuracies = []
+    for draw in EpisodeProtocol(shots=3, queries=4, episodes=50).draws([30] * 8):
+        for support, queries in zip(draw.support, draw.queries, strict=True):
+            classes = np.unique(labels[support])
+            means = [features[support][labels[support] == each].mean(0) for each in classes]
+            answers = [classes[np.argmin([np.linalg.norm(features[q] - mean) for mean in means])] for q in queries]
+            accuracies.append(100 * np.mean(answers == labels[queries]))
+
+    (row,) = evaluate("protonet", fsbench.Split(torch.tensor(features), labels, names=names), shots=3).itertuples()
+    assert row.mean == pytest.approx(np.mean(accuracies), abs=1e-3)
+    assert row.ci_episodes == pytest.approx(1.96 * np.std(accuracies, ddof=1) / 50**0.5, abs=1e-3)
+    assert list(project.iterdir()) == []
+
+
+def test_a_method_may_be_a_name_a_class_an_instance_or_a_function():
+    def by_hand(support, labels, queries):
+        return -torch.cdist(queries, torch.stack([support[labels == way].mean(0) for way in labels.unique()]))
+
+    entries = ["protonet", {"method": ProtoNet, "label": "class"}, ProtoNet(scale=2.0), by_hand]
+    results = evaluate(entries, blobs(spread=2), shots=2)
+    assert set(results["label"]) == {"protonet", "class", "protonet (scale=2.0)", "by-hand"}
+    assert results["mean"].nunique() == 1
+
+
+def test_query_order_tells_nothing():
+    def by_position(support, labels, queries):
+        return torch.eye(5).repeat_interleave(len(queries) // 5, dim=0)
+
+    assert evaluate(by_position, blobs(), episodes=1000)["mean"].item() == pytest.approx(20, abs=1)
+
+
+def test_a_module_is_used_in_evaluation_mode_and_left_as_it_was():
+    module = nn.Sequential(nn.Conv2d(3, 4, 3), nn.BatchNorm2d(4), nn.Dropout(), nn.AdaptiveAvgPool2d(2))
+    weights = {name: tensor.clone() for name, tensor in module.state_dict().items()}
+    images, labels = pictures()
+    inputs = torch.tensor(images).permute(0, 3, 1, 2) / 255
+    names = [f"{row:03}" for row in range(len(labels))]
+
+    through_harness = evaluate("protonet", fsbench.Split(inputs, labels, names=names), backbone=module)
+    evaluate({"method": "protonet", "train": {"steps": 1}}, picture_splits(), backbone=module)
+    assert module.training and all(torch.equal(weights[name], value) for name, value in module.state_dict().items())
+    by_hand = evaluate("protonet", fsbench.Split(module.eval()(inputs).flatten(1), labels, names=names))
+    assert through_harness["mean"].item() == by_hand["mean"].item()
+
+
+def test_a_method_that_changes_its_input_harms_no_other():
+    class Vandal(ProtoNet):
+        def transform(self, features):
+            return features.zero_()
+
+    features, labels = blobs(spread=0.1)
+    results = evaluate([Vandal, "protonet"], (features, labels)).set_index("label")
+    assert results["mean"]["protonet"] == 100
+    assert np.array_equal(features, blobs(spread=0.1)[0])
+
+
+def test_centring_on_the_test_pool_is_refused():
+    class Leaky(ProtoNet):
+        def transform(self, features):
+            return features - features.mean(0)
+
+    with pytest.raises(fsbench.FsbenchError, match="leaks the test pool") as failure:
+        evaluate([Leaky, "protonet"], blobs())
+    assert list(failure.value.results.dropna(subset="mean")["label"]) == ["protonet"]
+
+
+def test_random_methods_repeat_and_leave_the_callers_generators_alone(project, monkeypatch):
+    def guess(support, labels, queries):
+        return torch.rand(len(queries), 5) + torch.tensor(np.random.rand(5)) + random.random()
+
+    torch.manual_seed(1)
+    state = torch.get_rng_state()
+    first = evaluate(guess, blobs())["mean"].item()
+    assert torch.equal(torch.get_rng_state(), state)
+    torch.manual_seed(2)
+    monkeypatch.setenv("FSBENCH_CACHE", str(project))
+    assert evaluate(guess, blobs())["mean"].item() == first
+
+
+def test_leaderboard_returns_what_the_run_did(project):
+    ran = evaluate(["protonet", "simpleshot"], blobs(), out="boards")
+    assert ran.equals(fsbench.leaderboard("boards"))
+
+
+def test_type_checkers_see_the_same_public_names():
+    imports = ast.walk(ast.parse(Path(fsbench.__file__).read_text()))
+    typed = {
+        a.name: node.module for node in imports if isinstance(node, ast.ImportFrom) for a in node.names if a.asname
+    }
+    assert typed == EXPORTS
+    assert all(getattr(fsbench, name) for name in EXPORTS)
