@@ -26,6 +26,8 @@ class Purpose(IntEnum):
     QUERY_ORDER = 2
     METHOD = 3
     TRAINING = 4
+    WAYS = 5
+    SHARES = 6
 
 
 @dataclass(frozen=True)
