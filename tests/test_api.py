@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from samples import blobs, picture_splits, pictures
 from torch import nn
 
 import fsbench
 from fsbench.episodes.protocol import EpisodeProtocol
 from fsbench.exports import EXPORTS
 from fsbench_plugins.methods.protonet import ProtoNet
+from samples import blobs, picture_splits, pictures
 
 
 def evaluate(entries, dataset, **options):

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
-from samples import Jobs, blobs, picture_splits, pictures, write_folder
 
 import fsbench
 from fsbench.cache.source import Sources
@@ -17,6 +16,7 @@ from fsbench.files import cache_folder
 from fsbench.registry.hooks import listening
 from fsbench.weights import save_weights
 from fsbench_plugins.backbones.conv4 import Conv4
+from samples import Jobs, blobs, picture_splits, pictures, write_folder
 
 METHOD = """\
 import fsbench

@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+
 from samples import blobs, pictures, write_folder
 
 SUITE = """\

@@ -2,10 +2,10 @@ import sys
 
 import pytest
 import torch
-from samples import blobs
 
 import fsbench
 from fsbench.registry.index import installed
+from samples import blobs
 
 NEAREST = """
 import torch

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 import torch
-from samples import Jobs, picture_splits
 from torch import nn
 from torch.nn.functional import cross_entropy
 
@@ -11,6 +10,7 @@ from fsbench.registry.hooks import listening
 from fsbench.suite.recipe import Recipe
 from fsbench.training.optimizers import lr_factor
 from fsbench_plugins.methods.protonet import ProtoNet
+from samples import Jobs, picture_splits
 
 CONV4 = {"name": "conv4", "size": 16, "width": 16}
 
