@@ -1,30 +1,113 @@
-"""Writing an output folder's boards, index and `results.csv`."""
+"""Writing an output folder's boards, index and `results.csv`, and checking them against the records."""
 
 import csv
 import io
-from collections.abc import Collection
+import logging
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 from pathlib import Path
 
-from tabulate import tabulate
+from filelock import BaseFileLock
 
-from fsbench.boards.results import result_rows
+from fsbench.boards.csv_rows import HEADER, csv_lines
+from fsbench.boards.edition import Edition, Editions, fresh_edition
+from fsbench.boards.index import index_text, unreadable_section
+from fsbench.boards.text import STAMP
+from fsbench.cache.keys import combine
+from fsbench.cache.store import lock
+from fsbench.errors import FsbenchError
 from fsbench.files import write_atomically
 from fsbench.records.shelf import Shelf
 
+RESULTS = "results.csv"
+
 
 def publish(out: Path, benchmarks: Collection[str] | None = None) -> None:
-    """Rebuild the pages of `benchmarks`, or of all, and the files that cover the whole folder."""
-    shelves = Shelf.all_in(out)
-    for shelf in shelves:
-        if benchmarks is None or shelf.benchmark in benchmarks:
-            write_atomically(out / f"{shelf.benchmark}.md", terminal_table(shelf))
-    write_atomically(out / "index.md", "".join(f"- [{s.benchmark}]({s.benchmark}.md)\n" for s in shelves))
-    rows, text = [row for shelf in shelves for row in result_rows(shelf)], io.StringIO()
-    writer = csv.DictWriter(text, list(rows[0]) if rows else [], lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    write_atomically(out / "results.csv", text.getvalue())
+    """Rebuild the pages of `benchmarks`, or of all, and the files that cover the whole folder.
+
+    Rebuilding all, a record that can't be read is an error, and nothing is written. With `benchmarks`, a run is under
+    way and must go on: that board stays as it was. `terminal_table` and `result_rows` raise the error for it.
+    """
+    with folder_lock(out):
+        source, editions, files = Editions(), [], {}
+        chosen = []
+        for shelf in Shelf.all_in(out):
+            is_chosen = benchmarks is None or shelf.benchmark in benchmarks
+            try:
+                editions.append(source.of(shelf))
+            except FsbenchError as error:
+                if benchmarks is None:
+                    raise
+                if not is_chosen:
+                    _warn_once(f"Warning: the board '{shelf.benchmark}' stays as it was, since {error}")
+                editions.append(_as_last_built(shelf))
+                continue
+            if is_chosen:
+                files |= editions[-1].files
+                chosen.append(shelf)
+        for name, text in (files | _covering(editions)).items():
+            write_atomically(out / name, text)
+        for shelf in chosen:
+            for plot in _leftovers(out, (out / "plots" / shelf.benchmark).glob("*.svg"), files):
+                plot.unlink()
 
 
 def terminal_table(shelf: Shelf) -> str:
-    return tabulate(result_rows(shelf), headers="keys", tablefmt="github", floatfmt=".2f")
+    return Editions().of(shelf).terminal
+
+
+def mismatches(out: Path) -> list[str]:
+    """How the folder's files differ from what its records give. Nothing is written, or taken from the cache."""
+    editions = [fresh_edition(shelf) for shelf in Shelf.all_in(out)]
+    files = {name: text for edition in editions for name, text in edition.files.items()} | _covering(editions)
+    problems = [problem for name, text in files.items() if (problem := mismatch(out / name, text, "the records"))]
+    return problems + [f"{path} has no records behind it" for path in _leftovers(out, _pages_and_plots(out), files)]
+
+
+def mismatch(path: Path, text: str, origin: str) -> str | None:
+    if not path.is_file():
+        return f"{path} is missing"
+    # Git may check files out with other line endings.
+    is_same = path.read_bytes().replace(b"\r\n", b"\n") == text.encode().replace(b"\r\n", b"\n")
+    return None if is_same else f"{path} doesn't match {origin}"
+
+
+def abandoned(out: Path) -> list[Path]:
+    """The pages, tables and plots of benchmarks that have no records any more."""
+    editions = Editions()
+    names = {name for shelf in Shelf.all_in(out) for name in editions.of(shelf).files}
+    return _leftovers(out, _pages_and_plots(out), {*names, "index.md"})
+
+
+def folder_lock(out: Path) -> BaseFileLock:
+    """Held from reading the records to writing the boards, so that the last run to finish sees all the others' work."""
+    return lock(f"boards-{combine(str(out.resolve()))}")
+
+
+def _covering(editions: Sequence[Edition]) -> dict[str, str]:
+    return {
+        "index.md": index_text(edition.index_section for edition in editions),
+        RESULTS: HEADER + "".join(edition.csv_lines for edition in editions),
+    }
+
+
+def _as_last_built(shelf: Shelf) -> Edition:
+    results = shelf.out / RESULTS
+    text = results.read_bytes().decode("utf-8-sig", "replace") if results.exists() else ""
+    rows = (row for row in csv.DictReader(io.StringIO(text, newline="")) if row.get("benchmark") == shelf.benchmark)
+    return Edition({}, unreadable_section(shelf.benchmark), [], csv_lines(rows), "")
+
+
+def _pages_and_plots(out: Path) -> list[Path]:
+    return [path for pattern in ("*.md", "*.tex", "plots/*/*.svg") for path in out.glob(pattern)]
+
+
+def _leftovers(out: Path, paths: Iterable[Path], wanted: Collection[str]) -> list[Path]:
+    """Those of `paths` that aren't wanted. Only files with our stamp at the top count: the rest are the user's."""
+    unwanted = (path for path in sorted(paths) if path.relative_to(out).as_posix() not in wanted and path.is_file())
+    return [path for path in unwanted if STAMP.encode() in path.read_bytes()[:200]]
+
+
+@cache
+def _warn_once(message: str) -> None:
+    logging.getLogger("fsbench").warning(message)

@@ -1,6 +1,8 @@
 """What a suite asks a board to show. With it, an output folder can be rebuilt from its own files."""
 
-from typing import Any
+from typing import Any, Self
+
+from pydantic import model_validator
 
 from fsbench.records.stored import Part, Stored
 
@@ -27,6 +29,12 @@ class Listing(Stored):
     settings: list[str]
     metrics: list[str]
     entries: list[ListedEntry]
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if not (self.settings and self.metrics) or any(set(e.rows) != set(self.settings) for e in self.entries):
+            raise ValueError("its settings, metrics and entries don't match")
+        return self
 
     def row_ids(self) -> list[str]:
         return [row for entry in self.entries for rows in entry.rows.values() for row in rows]

@@ -10,18 +10,20 @@ from pydantic import Field, model_validator
 
 from fsbench.records.stored import Part
 
-FINE_STEPS = 2**16 - 1
+# Twelve bits an episode leave a record of 10,000 room for its training curves and tuning trials within 30 KB.
+FINE_STEPS = 2**12 - 1
 
 
 class PackedScores(Part):
     """A code for each episode, deflated and in base 64.
 
     With up to 256 distinct scores, a code is one byte and indexes `levels`. Otherwise it is two bytes, little-endian,
-    and runs evenly from the lowest score to the highest, which `levels` then holds: the error is under 0.001 points.
+    and runs evenly from the lowest score to the highest, which `levels` then holds. A score is then off by at most
+    1/4,095 of that range, and the mean is exact.
     """
 
     mean: float
-    """For people who open the file. It is checked against the codes."""
+    """It is checked against the codes."""
     count: Annotated[int, Field(ge=1, le=10_000_000)]
     exact: bool
     levels: list[float]
@@ -39,6 +41,10 @@ class PackedScores(Part):
         return cls(mean=scores.mean(), count=len(scores), exact=exact, levels=levels.tolist(), codes=packed)
 
     def values(self) -> NDArray[np.float64]:
+        values = self._decoded()
+        return values if self.exact else values + (self.mean - values.mean())
+
+    def _decoded(self) -> NDArray[np.float64]:
         inflater = zlib.decompressobj()
         raw = inflater.decompress(base64.b64decode(self.codes, validate=True), 2 * self.count + 1)
         if not inflater.eof:
@@ -48,12 +54,15 @@ class PackedScores(Part):
         low, high = self.levels
         return low + np.frombuffer(raw, "<u2") / FINE_STEPS * (high - low)
 
+    def _rounding(self) -> float:
+        return 0 if self.exact else (self.levels[1] - self.levels[0]) / FINE_STEPS / 2
+
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         try:
-            values = self.values()
+            values = self._decoded()
         except (zlib.error, IndexError) as error:
             raise ValueError(f"the scores can't be unpacked ({error})") from None
-        if len(values) != self.count or abs(values.mean() - self.mean) > np.ptp(values) / FINE_STEPS + 1e-9:
+        if len(values) != self.count or abs(values.mean() - self.mean) > self._rounding() + 1e-9:
             raise ValueError("the scores don't match their count and mean")
         return self

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from pydantic import model_validator
+
 from fsbench.contracts.layout import Layout
+from fsbench.errors import FsbenchError
 from fsbench.records.listing import Listing
 from fsbench.records.record import Record
-from fsbench.records.stored import Stored
+from fsbench.records.stored import REMEDY, Stored
 
 LISTING = "listing.json"
 
@@ -17,6 +20,13 @@ class StoredLayout(Stored):
 
     layout: Layout
 
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        classes, sizes, families = self.layout.classes, self.layout.sizes, self.layout.families
+        if not len(classes) == len(sizes) == len(families or sizes) or min(sizes, default=0) < 1:
+            raise ValueError("its classes and sizes don't match")
+        return self
+
 
 @dataclass(frozen=True)
 class Shelf:
@@ -25,8 +35,13 @@ class Shelf:
 
     @classmethod
     def all_in(cls, out: Path) -> list[Self]:
-        """The benchmarks that an output folder lists, by name."""
-        return [cls(out, path.parent.name) for path in sorted(out.glob(f"records/*/{LISTING}"))]
+        """The benchmarks that have a board in an output folder, by name. A lost listing doesn't hide one."""
+        shelves = [cls(out, name) for name in sorted(folder.name for folder in out.glob("records/*/"))]
+        return [shelf for shelf in shelves if shelf.listing_path.exists() or shelf.page.exists()]
+
+    @property
+    def page(self) -> Path:
+        return self.out / f"{self.benchmark}.md"
 
     @property
     def folder(self) -> Path:
@@ -43,14 +58,23 @@ class Shelf:
         return self.folder / "layouts" / f"{fingerprint}.json"
 
     def listing(self) -> Listing:
-        return Listing.read(self.listing_path)
+        listing = Listing.read(self.listing_path)
+        _check_name(self.listing_path, listing.benchmark, self.benchmark)
+        return listing
 
     def record(self, row_id: str) -> Record | None:
         path = self.record_path(row_id)
-        return Record.read(path) if path.exists() else None
+        if not path.exists():
+            return None
+        record = Record.read(path)
+        _check_name(path, record.id, row_id)
+        return record
 
     def layout(self, fingerprint: str) -> Layout:
-        return StoredLayout.read(self.layout_path(fingerprint)).layout
+        path = self.layout_path(fingerprint)
+        layout = StoredLayout.read(path).layout
+        _check_name(path, layout.fingerprint, fingerprint)
+        return layout
 
     def add(self, record: Record, layout: Layout) -> None:
         StoredLayout(layout=layout).write(self.layout_path(layout.fingerprint))
@@ -60,3 +84,15 @@ class Shelf:
         """The records that the listing doesn't name."""
         listed = set(self.listing().row_ids()) if self.listing_path.exists() else set()
         return [path for path in sorted(self.folder.glob("*.json")) if path.name != LISTING and path.stem not in listed]
+
+    def unused_layouts(self) -> list[Path]:
+        """The layouts that no listed record refers to."""
+        records = filter(None, map(self.record, self.listing().row_ids()))
+        used = {self.layout_path(record.fingerprint) for record in records}
+        return sorted(set(self.folder.glob("layouts/*.json")) - used)
+
+
+def _check_name(path: Path, found: str, expected: str) -> None:
+    """A file copied over another would put its scores under the other's label."""
+    if found != expected:
+        raise FsbenchError(f"{path} is misplaced: it holds '{found}', not '{expected}'. {REMEDY}")

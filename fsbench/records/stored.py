@@ -10,6 +10,7 @@ from fsbench.errors import FsbenchError
 from fsbench.files import write_atomically
 
 MAX_BYTES = 256 * 2**20
+REMEDY = "Restore it, or run its benchmark again."
 
 
 class Part(BaseModel):
@@ -24,10 +25,13 @@ class Stored(Part):
     FORMAT: ClassVar[int] = 1
 
     def write(self, path: Path) -> None:
+        write_atomically(path, self.text())
+
+    def text(self) -> str:
         # A line for each key: short files, and diffs that can be read.
         content = {"format": self.FORMAT, **self.model_dump(mode="json")}
         lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in content.items())
-        write_atomically(path, "{\n" + ",\n".join(lines) + "\n}\n")
+        return "{\n" + ",\n".join(lines) + "\n}\n"
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -40,12 +44,15 @@ class Stored(Part):
                     f"{path} has format {found}, and this release reads up to {cls.FORMAT}. Upgrade fsbench."
                 )
             return cls.model_validate(content)
+        except FileNotFoundError:
+            raise FsbenchError(f"{path} is missing. {REMEDY}") from None
         except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
-            raise FsbenchError(f"{path} is damaged: {_cause(error)}. Restore it, or run its benchmark again.") from None
+            raise FsbenchError(f"{path} is damaged: {_cause(error)}. {REMEDY}") from None
 
 
 def _cause(error: Exception) -> str:
     if isinstance(error, ValidationError):
         problem = error.errors()[0]
-        return f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+        place, message = ".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")
+        return f"{place}: {message}" if place else message
     return "it has no format number" if isinstance(error, KeyError | TypeError) else str(error)

@@ -1,0 +1,111 @@
+"""All that is made from one benchmark's records. It is cached by content, so unchanged boards cost little."""
+
+import json
+import os
+import time
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from importlib.metadata import EntryPoint
+from pathlib import Path
+from typing import Any
+
+import fsbench
+from fsbench.cache.contents import SETTLED_NS, sha256_of
+from fsbench.cache.keys import Keys, combine
+from fsbench.cache.store import Slot
+from fsbench.records.shelf import Shelf
+from fsbench.registry.index import providers
+
+STORED = "edition.json"
+
+
+@dataclass(frozen=True)
+class Edition:
+    files: dict[str, str]
+    """The page, the LaTeX tables and the plots, by their path in the output folder."""
+    index_section: str
+    rows: list[dict[str, Any]]
+    csv_lines: str
+    terminal: str
+
+
+def fresh_edition(shelf: Shelf) -> Edition:
+    """Made from the records, without a look at the cache."""
+    # These bring in SciPy, which a run that changes nothing can do without.
+    from fsbench.boards.csv_rows import csv_lines, rows_of
+    from fsbench.boards.index import index_section
+    from fsbench.boards.latex import latex_text
+    from fsbench.boards.page import page_text
+    from fsbench.boards.plots import Plots
+    from fsbench.boards.ranking import read_board
+    from fsbench.boards.terminal import terminal_text
+
+    board = read_board(shelf)
+    plots, rows = Plots(board), rows_of(board)
+    pages = {shelf.page.name: page_text(board, plots), f"{shelf.benchmark}.tex": latex_text(board)}
+    return Edition(plots.files | pages, index_section(board), rows, csv_lines(rows), terminal_text(board))
+
+
+class Editions:
+    """Editions from the cache, under the code as it is now."""
+
+    def __init__(self) -> None:
+        self._code = combine(_harness_digest(), _foreign_protocols())
+
+    def of(self, shelf: Shelf) -> Edition:
+        key = self._key(shelf)
+        try:
+            return _stored(key)
+        except LookupError:
+            edition = fresh_edition(shelf)
+        if self._key(shelf) == key:  # Or else another run wrote a record meanwhile.
+            Slot("boards", key).fill(lambda folder: _store(edition, folder))
+        return edition
+
+    def _key(self, shelf: Shelf) -> str:
+        folder, now = str(shelf.folder), time.time_ns()
+        paths = sorted(f"{parent}/{name}" for parent, _, names in os.walk(folder) for name in names if name[0] != ".")
+        digests = []
+        for path in paths:
+            status = os.stat(path)
+            is_settled = now - status.st_ctime_ns > SETTLED_NS
+            signature = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+            digests.append(
+                path.removeprefix(folder) + (_remembered(path, signature) if is_settled else sha256_of(path))
+            )
+        return combine(self._code, shelf.benchmark, "\n".join(digests))
+
+
+@lru_cache(maxsize=2**15)
+def _remembered(path: str, signature: tuple[int, ...]) -> str:
+    return sha256_of(path)
+
+
+@lru_cache(maxsize=256)
+def _stored(key: str) -> Edition:
+    slot = Slot("boards", key)
+    if not slot.is_filled():
+        raise LookupError(key)
+    return Edition(**json.loads((slot.folder / STORED).read_bytes()))
+
+
+def _store(edition: Edition, folder: Path) -> None:
+    (folder / STORED).write_text(json.dumps(vars(edition)))
+
+
+@cache
+def _harness_digest() -> str:
+    """Of all its source, which is quicker to read than its imports are to follow."""
+    return combine([sha256_of(path) for path in sorted(Path(fsbench.__file__).parent.rglob("*.py"))])
+
+
+def _foreign_protocols() -> list[tuple[str, str]]:
+    """The code of the protocols that plugins offer, since those estimate their own variances."""
+    keys, found = Keys(), []
+    for provider in providers("protocol"):
+        if not isinstance(source := provider.source, EntryPoint):
+            found.append((provider.name, keys.of_object(source)))
+        else:
+            is_ours = source.module.startswith("fsbench.")
+            found.append((provider.name, source.value + ("" if is_ours else keys.of_module(source.module))))
+    return found

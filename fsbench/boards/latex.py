@@ -1,0 +1,84 @@
+"""A board as LaTeX tables for a paper. They need the booktabs package and no other."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from fsbench.boards.model import Board, Row
+from fsbench.boards.text import STAMP, figure, latex
+
+Item = TypeVar("Item")
+
+# What fits on a page of the article class.
+MOST_SETTINGS, MOST_LINES = 2, 36
+# A group's title, and a label with its rows by setting.
+Line = tuple[str, str, dict[str, Row]]
+
+
+def latex_text(board: Board) -> str:
+    tables = [
+        (metric, settings, lines)
+        for metric in board.metrics
+        for settings in _even_parts(board.listing.settings, MOST_SETTINGS)
+        for lines in _even_parts(_lines(board, metric), MOST_LINES)
+    ]
+    name = re.sub(r"[^A-Za-z0-9]+", "-", board.listing.benchmark)
+    texts = (
+        "\n".join(_table(board, *table, key=f"tab:{name}" + f"-{number}" * (number > 1)))
+        for number, table in enumerate(tables, 1)
+    )
+    return f"% {STAMP}\n% Needs \\usepackage{{booktabs}}.\n" + "\n\n".join(texts) + "\n"
+
+
+def _lines(board: Board, metric: str) -> list[Line]:
+    groups = board.across_settings(metric)
+    lines = [(group.title, label, rows) for group, own in groups.items() for label, rows in own.items()]
+    run = {label for _, label, _ in lines}
+    return lines + [("No record", entry.label, {}) for entry in board.listing.entries if entry.label not in run]
+
+
+def _table(board: Board, metric: str, settings: Sequence[str], lines: Sequence[Line], key: str) -> Iterator[str]:
+    rows = [own[setting] for _, _, own in lines for setting in settings if setting in own]
+    yield from (r"\begin{table}[tp]", r"\centering", r"\small")
+    yield rf"\caption{{{latex(board.listing.title)}: {latex(metric)} in percent. {_legend(rows)}}}"
+    yield from (rf"\label{{{key}}}", r"\smallskip", rf"\begin{{tabular}}{{l{'r' * len(settings)}}}", r"\toprule")
+    yield " & ".join(["Entry", *(rf"\multicolumn{{1}}{{c}}{{{latex(setting)}}}" for setting in settings)]) + r" \\"
+    previous = None
+    for title, label, own in lines:
+        if title != previous:
+            yield r"\midrule"
+            if board.shows_groups:
+                yield rf"\multicolumn{{{len(settings) + 1}}}{{l}}{{\emph{{{latex(title)}}}}} \\"
+        previous = title
+        marks = r"\dagger" * any(r.has_one_seed for r in own.values()) + r"\ddagger" * any(r.leak for r in own.values())
+        name = latex(label) + f"$^{{{marks}}}$" * bool(marks)
+        yield " & ".join([name, *(_cell(own.get(setting)) for setting in settings)]) + r" \\"
+    yield from (r"\bottomrule", r"\end{tabular}", r"\end{table}")
+
+
+def _cell(row: Row | None) -> str:
+    if row is None:
+        return "not run"
+    mean = latex(figure(row.mean))
+    parts = [rf"\textbf{{{mean}}}" if row.rank == 1 else mean]
+    parts += [rf"$\pm$ {figure(row.ci_total)}"] * (row.ci_total is not None)
+    parts += [rf"{{\scriptsize ({figure(row.ci_usual)})}}"] * (row.ci_usual is not None)
+    return " ".join(parts)
+
+
+def _legend(rows: Sequence[Row]) -> str:
+    sentences = [
+        r"$\pm$ is the total 95\% interval, over episodes, test images and training seeds;",
+        "in brackets is the usual one, over episodes alone.",
+        "Bold entries are beaten by none of their group in paired tests.",
+        *[r"$^\dagger$One training seed."] * any(row.has_one_seed for row in rows),
+        *[r"$^\ddagger$The backbone has seen test classes."] * any(row.leak for row in rows),
+        *[r"Rows without $\pm$ have no sound total, and no rank."] * any(row.ci_total is None for row in rows),
+    ]
+    return " ".join(sentences)
+
+
+def _even_parts(items: Sequence[Item], most: int) -> list[Sequence[Item]]:
+    size = math.ceil(len(items) / math.ceil(len(items) / most))
+    return [items[start : start + size] for start in range(0, len(items), size)]

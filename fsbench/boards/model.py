@@ -1,0 +1,145 @@
+"""A board as plain figures, ready to be written in any format. Scores and half-widths are in percent."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from fsbench.boards.text import LEAK, ONE_SEED, assignments
+from fsbench.records.listing import ListedEntry, Listing
+from fsbench.records.record import Record
+
+if TYPE_CHECKING:
+    from fsbench.boards.contest import Contest
+
+
+@dataclass(frozen=True, order=True)
+class Group:
+    """Rows that may be ranked together."""
+
+    test: str
+    """What sets their test apart, on a board whose records don't all share one."""
+    has_outside_data: bool
+    is_transductive: bool
+
+    @property
+    def title(self) -> str:
+        kind = "Transductive" if self.is_transductive else "Inductive"
+        return kind + ", with outside pretraining" * self.has_outside_data + f" ({self.test})" * bool(self.test)
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """An entry in one setting and metric, over the seeds that have records."""
+
+    entry: ListedEntry
+    setting: str
+    metric: str
+    records: list[Record]
+    group: Group
+    contest: Contest
+    position: int
+    """Among the contest's entries."""
+
+    mean: float
+    ci_total: float | None
+    ci_usual: float | None
+    rank: int | None
+    is_leader: bool
+    gap: float
+    gap_ci: float | None
+    published: float | None
+
+    @property
+    def seeds_asked(self) -> int:
+        return len(self.entry.rows[self.setting])
+
+    @property
+    def has_one_seed(self) -> bool:
+        """Whether the score depends on a seed, and there is no second one to show how much."""
+        return len(self.records) == 1 and self.records[0].network is not None
+
+    @property
+    def leak(self) -> str | None:
+        return next((record.seen_test_classes for record in self.records if record.seen_test_classes), None)
+
+    @property
+    def marks(self) -> str:
+        return ONE_SEED * self.has_one_seed + LEAK * bool(self.leak)
+
+    @property
+    def notes(self) -> list[str]:
+        """All that a reader must know about the row, apart from its leak and its one-seed mark."""
+        seeds = [f"only {len(self.records)} of {self.seeds_asked} seeds"] * (len(self.records) < self.seeds_asked)
+        winners = [trial.point for record in self.records for trial in record.tuning if trial.chosen]
+        tuned = [f"tuned: {assignments(point)}" for point in winners]
+        own = [note for record in self.records for note in record.notes]
+        return list(dict.fromkeys(filter(None, [*seeds, *tuned, *own, self.entry.note])))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """One setting in one metric."""
+
+    setting: str
+    metric: str
+    rows: list[Row]
+    """By group, then best first."""
+    not_run: list[ListedEntry]
+
+    @cached_property
+    def groups(self) -> dict[Group, list[Row]]:
+        groups = defaultdict(list)
+        for row in self.rows:
+            groups[row.group].append(row)
+        return dict(groups)
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    listing: Listing
+    tables: list[Table]
+    """By setting, then by metric."""
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return [row for table in self.tables for row in table.rows]
+
+    @property
+    def metrics(self) -> list[str]:
+        return list(dict.fromkeys(table.metric for table in self.tables))
+
+    def tables_in(self, metric: str) -> list[Table]:
+        return [table for table in self.tables if table.metric == metric]
+
+    @property
+    def headline(self) -> list[Table]:
+        """The tables of the first metric."""
+        return self.tables_in(self.metrics[0])
+
+    @cached_property
+    def shows_groups(self) -> bool:
+        """Whether the groups need naming: they don't if every row is plainly inductive."""
+        return any(row.group != Group("", False, False) for row in self.rows)
+
+    def across_settings(self, metric: str) -> dict[Group, dict[str, dict[str, Row]]]:
+        """The rows by group, label and setting, as a paper's table has them: in the suite's order."""
+        order = {entry.label: number for number, entry in enumerate(self.listing.entries)}
+        lines: dict[Group, dict[str, dict[str, Row]]] = {}
+        rows = (row for row in self.rows if row.metric == metric)
+        for row in sorted(rows, key=lambda row: (row.group, order[row.entry.label])):
+            lines.setdefault(row.group, {}).setdefault(row.entry.label, {})[row.setting] = row
+        return lines
+
+
+def metric_name(key: str) -> str:
+    """A metric as boards call it. A parameter that its name ends in is filled in: `top-k (k=5)` is `top-5`."""
+    return re.sub(r"\b(\w+) \(\1=(\w+)\)$", r"\2", key)
+
+
+def percent(share: float) -> float:
+    """Rounded, so that the last bits, which differ between machines, decide no printed digit."""
+    return round(round(100 * share, 10), 6) + 0.0

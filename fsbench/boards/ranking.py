@@ -1,0 +1,95 @@
+"""From a benchmark's records to its board."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from fsbench.boards.contest import Contest, Tests
+from fsbench.boards.model import Board, Group, Row, Table, metric_name, percent
+from fsbench.records.listing import ListedEntry, Listing
+from fsbench.records.record import Record
+from fsbench.records.shelf import Shelf
+from fsbench.statistics import standings
+
+Test = frozenset[tuple[str, str]]
+# An entry's records, one a seed, that share a test and a group.
+Seeds = tuple[ListedEntry, Group, list[Record]]
+
+
+def read_board(shelf: Shelf) -> Board:
+    listing = shelf.listing()
+    records = {row_id: record for row_id in listing.row_ids() if (record := shelf.record(row_id))}
+    reader = _Reader(shelf, listing, records)
+    return Board(listing, [reader.table(setting, metric) for setting in listing.settings for metric in listing.metrics])
+
+
+def has_outside_data(record: Record) -> bool:
+    """Whether the backbone was pretrained, or was trained on another dataset than it is tested on."""
+    own = record.dataset.name, record.dataset.parameters
+    return bool(record.pretrained_on) or any(
+        (run.dataset.name, run.dataset.parameters) != own for run in record.training
+    )
+
+
+class _Reader:
+    def __init__(self, shelf: Shelf, listing: Listing, records: Mapping[str, Record]) -> None:
+        self.shelf, self.listing, self.records = shelf, listing, records
+        tests, by_setting = Tests(), defaultdict(set)
+        self.tests = {row_id: tests.of(record) for row_id, record in records.items()}
+        for row_id, test in self.tests.items():
+            by_setting[records[row_id].setting].add(test)
+        # Groups are named by whatever differs within a setting, and by data that differs between settings.
+        self.telling = {key for each in by_setting.values() for key in _differing(each)}
+        self.telling |= _differing(self.tests.values()) & {"data", "protocol version"}
+
+    def table(self, setting: str, metric: str) -> Table:
+        by_test: dict[Test, list[Seeds]] = defaultdict(list)
+        not_run = []
+        for entry in self.listing.entries:
+            found = defaultdict(list)
+            for row_id in entry.rows[setting]:
+                if (record := self.records.get(row_id)) and metric in record.scores:
+                    found[self.tests[row_id], self._group(record)].append(record)
+            for (test, group), records in found.items():
+                by_test[test].append((entry, group, records))
+            if not found:
+                not_run.append(entry)
+        rows = [row for entrants in by_test.values() for row in self._rows(setting, metric, entrants)]
+        return Table(setting, metric_name(metric), sorted(rows, key=lambda row: (row.group, -row.mean)), not_run)
+
+    def _group(self, record: Record) -> Group:
+        facts = sorted(fact for fact in self.tests[record.id] if fact[0] in self.telling)
+        test = ", ".join(f"{key} {value[:12] if key == 'data' else value}" for key, value in facts)
+        return Group(test, has_outside_data(record), record.transductive)
+
+    def _rows(self, setting: str, metric: str, entrants: list[Seeds]) -> Iterator[Row]:
+        _, groups, seeds = zip(*entrants, strict=True)
+        contest = Contest.of(self.shelf, metric, seeds, groups)
+        for position, standing in enumerate(standings(contest.estimates, contest.entries)):
+            entry, group, records = entrants[position]
+            yield Row(
+                entry=entry,
+                setting=setting,
+                metric=metric_name(metric),
+                records=records,
+                group=group,
+                contest=contest,
+                position=position,
+                mean=percent(standing.mean),
+                ci_total=_percent(standing.ci_total),
+                ci_usual=_percent(standing.ci_usual),
+                rank=standing.rank,
+                is_leader=standing.leader == position,
+                gap=percent(standing.gap.mean),
+                gap_ci=_percent(standing.gap.ci_total),
+                published=entry.published.get(setting) if metric == self.listing.metrics[0] else None,
+            )
+
+
+def _differing(tests: Iterable[Test]) -> set[str]:
+    distinct = set(tests)
+    shared = frozenset.intersection(*distinct) if distinct else frozenset()
+    return {key for test in distinct for key, _ in test - shared}
+
+
+def _percent(share: float | None) -> float | None:
+    return None if share is None else percent(share)
