@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from fsbench.contracts.metric import Metric as Metric
     from fsbench.contracts.preprocessing import Preprocessing as Preprocessing
     from fsbench.contracts.protocol import Protocol as Protocol
+    from fsbench.data.conversion import converted as converted
     from fsbench.data.download import Archive as Archive
     from fsbench.data.pickles import read_pickle as read_pickle
     from fsbench.errors import FsbenchError as FsbenchError

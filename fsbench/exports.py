@@ -13,6 +13,7 @@ EXPORTS = {
     "Preprocessing": "fsbench.contracts.preprocessing",
     "Protocol": "fsbench.contracts.protocol",
     "Split": "fsbench.contracts.dataset",
+    "converted": "fsbench.data.conversion",
     "cosine_similarities": "fsbench.geometry",
     "data_folder": "fsbench.files",
     "evaluate": "fsbench.api",

@@ -3,26 +3,37 @@
 import hashlib
 import json
 import os
+import stat
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
+from fsbench.cache.notes import NOTE, Notebook, blank_note
 from fsbench.errors import FsbenchError
-from fsbench.files import cache_folder, write_atomically
+from fsbench.registry.hooks import progress
 
 # A file changed this recently could change again within the same tick of a coarse clock, so it isn't remembered.
 SETTLED_NS = 2 * 10**9
 # Below this, reading the files costs less than keeping a note of them.
 WORTH_REMEMBERING_BYTES = 2**20
+SMALLEST_READ_BYTES = 4096
+FILES_PER_REPORT = 1000
 
 
 def file_digests(paths: Sequence[str | Path]) -> list[str]:
     """The SHA-256 of each file's content."""
+    return [digest.tobytes().hex() for digest in raw_file_digests(paths)]
+
+
+def raw_file_digests(paths: Sequence[str | Path]) -> NDArray[np.uint8]:
+    """The same as a (files, 32) array, which takes a quarter of the memory."""
     try:
-        return _file_digests([os.path.abspath(path) for path in paths])
+        return _digests([str(path) if os.path.isabs(path) else os.path.join(os.getcwd(), path) for path in paths])
     except OSError as error:
-        raise FsbenchError(f"can't read {error.filename}: {error.strerror}. Check the path.") from error
+        raise FsbenchError(f"can't read {error.filename}: {error.strerror}. Restore it, or check the path.") from error
 
 
 def path_digest(path: Path) -> str:
@@ -40,22 +51,27 @@ def sha256_of(path: str | Path) -> str:
     return hasher.hexdigest()
 
 
-def _file_digests(paths: list[str]) -> list[str]:
-    notes = cache_folder() / "digests" / f"{hashlib.sha256(os.fsencode(min(paths, default=''))).hexdigest()[:32]}.json"
-    remembered: dict[str, str] = {}
-    with suppress(OSError, ValueError):
-        remembered = json.loads(notes.read_bytes())
+def _digests(paths: list[str]) -> NDArray[np.uint8]:
+    settled_before = time.time_ns() - SETTLED_NS
+    notes = np.fromiter((blank_note(path, _status(path)) for path in paths), NOTE, len(paths))
+    notebook = Notebook(os.path.dirname(os.path.commonprefix(paths)))
+    unknown = np.flatnonzero(~notebook.fill_in(notes))
 
-    digests, settled, unnoted_bytes, now = [], {}, 0, time.time_ns()
-    for path in paths:
-        status = os.stat(path)
-        # The change time can't be set back, so it catches copies that keep their modification time.
-        signature = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_dev}"
-        digests.append(remembered.get(signature) or sha256_of(path))
-        if now - status.st_ctime_ns > SETTLED_NS:
-            settled[signature] = digests[-1]
-            unnoted_bytes += 0 if signature in remembered else max(status.st_size, 4096)
-    if unnoted_bytes >= WORTH_REMEMBERING_BYTES:
-        with suppress(OSError):  # The notes only save time.
-            write_atomically(notes, json.dumps(settled))
-    return digests
+    digests, report = notes["digest"], progress("checksums", len(unknown))
+    for done, index in enumerate(unknown, 1):
+        digests[index] = np.frombuffer(bytes.fromhex(sha256_of(paths[index])), np.uint8)
+        if done % FILES_PER_REPORT == 0 or done == len(unknown) > FILES_PER_REPORT:
+            report(done)
+
+    _, sizes, _, changed = notes["state"][unknown].T
+    is_settled = changed < settled_before
+    if np.maximum(sizes[is_settled], SMALLEST_READ_BYTES).sum() >= WORTH_REMEMBERING_BYTES:
+        notebook.add(notes[unknown[is_settled]])
+    return digests.copy()
+
+
+def _status(path: str) -> os.stat_result:
+    status = os.stat(path)
+    if not stat.S_ISREG(status.st_mode):  # Reading a pipe would wait for ever.
+        raise FsbenchError(f"{path} is not a plain file. Check the path.")
+    return status

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
 from fsbench.contracts.component import Component
@@ -22,6 +23,8 @@ class Split:
     _: KW_ONLY
     names: Any = None
     """Each item's file name. Paths bring their own."""
+    held_out: Any = None
+    """For a dataset that also divides each class's images: whether each item is among those kept for testing."""
     rotations: bool = False
     """Add three classes for each one, with its images turned by 90, 180 and 270 degrees."""
 
@@ -41,6 +44,10 @@ class Dataset(Component):
     def load(self) -> Mapping[str, Split]:
         """The "train", "val" and "test" splits, or those of them that exist. Every run calls this."""
         raise NotImplementedError
+
+    def locate(self) -> Path | None:
+        """The folder of a dataset that has to be fetched, without reading it. `fsbench data` shows it."""
+        return None
 
 
 class InMemory(Dataset):

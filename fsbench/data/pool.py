@@ -2,22 +2,34 @@
 
 import hashlib
 import os
-import unicodedata
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fsbench.cache.contents import file_digests
 from fsbench.contracts.dataset import SPLITS, Split
 from fsbench.contracts.layout import Layout
-from fsbench.data.items import as_items, is_features
+from fsbench.data.items import as_items, columns_of, digests_of, holds_paths, is_features
+from fsbench.data.stored import Stored
 from fsbench.episodes.sampler import Integers
 from fsbench.errors import FsbenchError, located, suggestion
+
+
+@dataclass(frozen=True, eq=False)
+class Digests(Sequence[str]):
+    """SHA-256 digests, kept as an (items, 32) array and read as hexadecimal text."""
+
+    raw: NDArray[np.uint8]
+
+    def __len__(self) -> int:
+        return len(self.raw)
+
+    def __getitem__(self, item: Any) -> Any:
+        return Digests(self.raw[item]) if isinstance(item, slice) else self.raw[item].tobytes().hex()
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +39,10 @@ class Pool:
     layout: Layout
     items: Any
     names: Sequence[str] | None  # for each item
-    digests: Sequence[str]  # for each item
+    digests: Digests  # for each item
     order: Integers  # for each row: its item
     turns: Integers  # for each row: quarter turns anticlockwise
+    held_out: NDArray[np.bool_] | None = None  # for each item: whether it is among its class's test images
 
     def __len__(self) -> int:
         return len(self.order)
@@ -47,6 +60,12 @@ class Pool:
         """A row's file name or, if it has none, its position in the dataset's own order."""
         return self.names[self.order[row]] if self.names else f"#{self.order[row]}"
 
+    def check_unchanged(self) -> None:
+        """Call this after reading the files, so that nothing is cached under the fingerprint of other content."""
+        if holds_paths(self.items):
+            for item in np.flatnonzero((digests_of(self.items) != self.digests.raw).any(axis=1)):
+                raise FsbenchError(f"{self.items[item]} changed during the run. Run again.")
+
 
 def open_pools(splits: Mapping[str, Split]) -> dict[str, Pool]:
     """Order and check what a dataset loaded."""
@@ -60,31 +79,45 @@ def open_pools(splits: Mapping[str, Split]) -> dict[str, Pool]:
             pools[name] = open_pool(split)
     for (name, pool), (other_name, other) in combinations(pools.items(), 2):
         if shared := sorted(set(pool.layout.classes) & set(other.layout.classes)):
+            restarts = " If each split numbers its classes anew, give them numbers that differ." * shared[0].isdecimal()
             raise FsbenchError(
                 f"the {name} and {other_name} splits overlap in {len(shared)} classes, such as '{shared[0]}'. "
-                "Few-shot splits are by class: keep each class in one split."
+                f"Few-shot splits are by class: keep each class in one split.{restarts}"
             )
     return pools
 
 
 def open_pool(split: Split) -> Pool:
-    items, labels = as_items(split.items), _texts(split.labels, "labels")
-    from_files = isinstance(items[0], str | os.PathLike)
-    given_names = [os.path.basename(path) for path in items] if from_files and split.names is None else split.names
-    names = None if given_names is None else _texts(given_names, "names")
-    for what, column in (("labels", labels), ("names", names or labels)):
-        if len(column) != len(items):
-            raise FsbenchError(f"there are {len(items)} items but {len(column)} {what}. Give one for each item.")
+    items = as_items(split.items)
+    if split.names is None and holds_paths(items):
+        split = replace(split, names=[os.path.basename(path) for path in items])
+    labels, names, flags = columns_of(split, len(items))
+    held_out = None if flags is None else np.array(flags)
+    digests = digests_of(split.items if isinstance(split.items, Stored) else items)
 
-    digests = file_digests(items) if from_files else [_digest(item) for item in items]
-    order = np.array(sorted(range(len(items)), key=lambda i: (labels[i], names[i] if names else "", digests[i])))
-    classes, sizes = zip(*sorted(Counter(labels).items()), strict=True)
+    classes = {name: number for number, name in enumerate(sorted(set(labels)))}
+    numbers = np.array([classes[label] for label in labels])
+    order = _true_order(numbers, names, digests, held_out)
+    sizes = tuple(np.bincount(numbers).tolist())
 
-    content = hashlib.sha256(repr((classes, sizes, split.rotations, getattr(items, "shape", [0])[1:])).encode())
-    content.update("".join(digests[item] for item in order).encode())
-    layout = Layout(content.hexdigest()[:32], classes, sizes)
-    pool = Pool(layout, items, names, digests, order, np.zeros(len(order), np.int8))
+    item_shape = getattr(items, "shape", ())[1:] or []
+    content = hashlib.sha256(repr((tuple(classes), sizes, split.rotations, item_shape)).encode())
+    content.update(digests[order].tobytes().hex().encode())
+    content.update(b"" if held_out is None else held_out[order].tobytes())
+    layout = Layout(content.hexdigest()[:32], tuple(classes), sizes)
+    pool = Pool(layout, items, names, Digests(digests), order, np.zeros(len(order), np.int8), held_out)
     return _with_rotations(pool) if split.rotations else pool
+
+
+def _true_order(
+    classes: Integers, names: list[str] | None, digests: NDArray[np.uint8], held_out: NDArray[np.bool_] | None
+) -> Integers:
+    """Stable sorts, from the last tie-breaker to the class."""
+    contents = np.ascontiguousarray(digests).view("S32").ravel()
+    order = np.lexsort([contents] if held_out is None else [held_out, contents])
+    if names:
+        order = np.array(sorted(order.tolist(), key=names.__getitem__))
+    return order[np.argsort(classes[order], kind="stable")]
 
 
 def _with_rotations(pool: Pool) -> Pool:
@@ -99,21 +132,4 @@ def _with_rotations(pool: Pool) -> Pool:
     )
     order = np.concatenate([np.tile(items, 4) for items in np.split(pool.order, np.cumsum(upright.sizes)[:-1])])
     turns = (np.arange(len(layout.sizes)) % 4).repeat(layout.sizes)
-    return Pool(layout, pool.items, pool.names, pool.digests, order, turns)
-
-
-def _digest(item: Any) -> str:
-    return hashlib.sha256(item if isinstance(item, bytes) else item.tobytes()).hexdigest()
-
-
-def _texts(values: Any, what: str) -> list[str]:
-    """Labels or names as text, so that 3, 3.0, "3" and b"3" are one class, as are two encodings of an accent."""
-    texts = []
-    for position, value in enumerate(values.tolist() if hasattr(values, "tolist") else values):
-        value = value.item() if getattr(value, "shape", None) == () else value
-        if isinstance(value, float) and value.is_integer():
-            value = int(value)
-        if not isinstance(value, str | bytes | int):
-            raise FsbenchError(f"{what} must be a flat list of texts or whole numbers, but #{position} is {value!r}.")
-        texts.append(unicodedata.normalize("NFC", os.fsdecode(value) if isinstance(value, bytes) else str(value)))
-    return texts
+    return replace(pool, layout=layout, order=order, turns=turns)

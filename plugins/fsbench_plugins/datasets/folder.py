@@ -1,34 +1,17 @@
 from pathlib import Path
 
-from fsbench import Dataset, FsbenchError, Split
+from fsbench import Split
+from fsbench_plugins.datasets.readers.files import existing
+from fsbench_plugins.datasets.readers.folders import Nested, read_folders
+from fsbench_plugins.datasets.readers.splits import Divisible
 
-IMAGE_SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 
-
-class Folder(Dataset):
-    """Your own images, one folder a class: all for testing, or under `train`, `val` and `test`."""
+class Folder(Divisible):
+    """Your own images, one folder a class: all for testing, under `train`, `val` and `test`, or divided at random."""
 
     path: Path
+    nested: Nested = None
+    """For a folder that holds only folders of images: `merge` them into one class, or make them `classes`."""
 
     def load(self) -> dict[str, Split]:
-        if not self.path.is_dir():
-            raise FsbenchError(f"the folder {self.path} doesn't exist. Paths are relative to the suite file.")
-        names = {folder.name for folder in subfolders(self.path)}
-        if names and names <= {"train", "val", "test"}:
-            return {name: read_classes(self.path / name) for name in sorted(names)}
-        return {"test": read_classes(self.path)}
-
-
-def subfolders(folder: Path) -> list[Path]:
-    return [path for path in folder.iterdir() if path.is_dir() and not path.name.startswith((".", "__MACOSX"))]
-
-
-def read_classes(root: Path) -> Split:
-    files = [
-        file for folder in subfolders(root) for file in folder.glob("[!.]*") if file.suffix.lower() in IMAGE_SUFFIXES
-    ]
-    if not files:
-        raise FsbenchError(
-            f"{root} holds no class folders with images. Put each class's images in a folder of its own."
-        )
-    return Split(files, [file.parent.name for file in files])
+        return self.divided(read_folders(existing(self.path), self.nested))

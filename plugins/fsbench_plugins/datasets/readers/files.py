@@ -1,0 +1,74 @@
+"""Finding the images under a folder. What may be an image is either read or named in an error, never passed over."""
+
+import os
+from pathlib import Path
+
+from PIL import Image
+
+from fsbench import FsbenchError
+
+MAX_DEPTH = 20
+IMAGES = frozenset("avif bmp gif jfif jp2 jpe jpeg jpg pbm pgm png pnm ppm tga tif tiff webp".split())  # noqa: SIM905
+UNREADABLE_IMAGES = frozenset("arw cr2 cr3 dcm dng exr heic heif jxl nef orf raf rw2 svg".split())  # noqa: SIM905
+NOT_IMAGES = frozenset(
+    """aae bib cfg csv db doc docx htm html ini ipynb json jsonl lnk log mat md mov mp4 npy npz pdf pickle pkl pt pth py
+    rst rtf sh toml tsv txt url xls xlsx xml xmp yaml yml licence license readme""".split()  # noqa: SIM905
+)
+CLUTTER = (".", "__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "Icon\r", "~$")
+
+
+def existing(path: Path) -> Path:
+    if not path.exists():
+        raise FsbenchError(f"{path} doesn't exist. Check it: paths in a suite are relative to the suite file.")
+    return path
+
+
+def listing(folder: str | Path) -> tuple[list[str], list[str]]:
+    """The names of a folder's folders and of its files, without hidden ones and what operating systems leave there."""
+    folders: list[str] = []
+    files: list[str] = []
+    try:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.name.startswith(CLUTTER):
+                    continue
+                if entry.is_symlink() and not os.path.exists(entry):
+                    raise FsbenchError(f"{entry.path} is a broken link. Restore {os.readlink(entry)}, or remove it.")
+                (folders if entry.is_dir() else files).append(entry.name)
+    except OSError as error:
+        raise FsbenchError(f"can't list {folder}: {error.strerror}. Give a folder that you may read.") from error
+    return sorted(folders), sorted(files)
+
+
+def images_under(folder: str, depth: int = 0) -> dict[str, list[str]]:
+    """The paths of all images at any depth, by the folder that they are in."""
+    if depth > MAX_DEPTH:
+        raise FsbenchError(f"{folder} is more than {MAX_DEPTH} folders deep. If a link leads in a circle, remove it.")
+    folders, files = listing(folder)
+    prefix = os.path.join(folder, "")
+    images = [prefix + name for name in files if _suffix(name) in IMAGES or _is_image_after_all(prefix + name)]
+    found = {folder: images} if images else {}
+    for name in folders:
+        found |= images_under(prefix + name, depth + 1)
+    return found
+
+
+def is_named_like_an_image(name: str) -> bool:
+    return _suffix(name) in IMAGES or _suffix(name) in UNREADABLE_IMAGES
+
+
+def _suffix(name: str) -> str:
+    """The whole name, if it has no dot."""
+    return name.rpartition(".")[2].lower()
+
+
+def _is_image_after_all(path: str) -> bool:
+    if _suffix(os.path.basename(path)) in NOT_IMAGES or not os.path.isfile(path):
+        return False
+    try:
+        with Image.open(path):
+            return True
+    except (OSError, Image.DecompressionBombError) as error:
+        raise FsbenchError(
+            f"{path} is not in an image format that can be read. Convert it to JPEG or PNG, or move it away."
+        ) from error
