@@ -1,22 +1,30 @@
 """From decoded images to features, and from features to what a method tests on."""
 
+import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from fsbench.contracts.component import overrides
 from fsbench.contracts.method import Method
 from fsbench.contracts.preprocessing import Preprocessing
+from fsbench.data.arrays import SMALL_BYTES, load_private, write_batches
 from fsbench.errors import FsbenchError
-from fsbench.hardware import autocast, true_float32
+from fsbench.files import cache_folder
+from fsbench.hardware import autocast, batches_that_fit, true_float32
+from fsbench.inference.frozen import frozen
 
 # Small batches keep a CPU's activations in cache.
 CPU_BATCH_PIXELS = 2**17
 ACCELERATOR_BATCH_PIXELS = 2**23
-MIN_BATCH = 8
+MIN_BATCH, MAX_BATCH = 8, 4096
+TRANSFORMED_AT_ONCE_BYTES = 2**26
 
 
 @dataclass(frozen=True)
@@ -45,35 +53,67 @@ class Images:
 
 def encode_batches(method: Method, images: Images, precision: str) -> Iterator[Tensor]:
     """The float32 features of all rows, batch after batch. The method's modules must be in evaluation mode."""
-    budget = CPU_BATCH_PIXELS if images.device.type == "cpu" else ACCELERATOR_BATCH_PIXELS
-    size = max(MIN_BATCH, budget // images.batch(slice(1))[0, 0].numel())
-    size = min(size, 4096)
-    for start in range(0, len(images), size):
-        batch = images.batch(slice(start, start + size))
-        with torch.no_grad(), true_float32(), autocast(images.device, precision):
-            features = method.encode(batch)
+
+    def checked(batch: Tensor) -> Tensor:
+        features = method.encode(batch)
         if not isinstance(features, Tensor) or features.ndim < 2 or len(features) != len(batch):
             raise FsbenchError("the backbone must return one tensor, with a row for each image.")
+        return features
+
+    def features_of(rows: slice) -> Tensor:
+        batch = images.batch(rows)
+        with torch.no_grad(), true_float32(), autocast(images.device, precision):
+            features = encode(batch).float()
         if not features.isfinite().all():
             raise FsbenchError("the backbone returned NaN or infinite features. Check its weights and preprocessing.")
-        yield features.float()
+        return features
+
+    with true_float32():
+        encode = next(batches_that_fit(lambda rows: frozen(checked, images.batch(rows)), len(images), 2))
+    return batches_that_fit(features_of, len(images), batch_size(images))
+
+
+def batch_size(images: Images) -> int:
+    budget = CPU_BATCH_PIXELS if images.device.type == "cpu" else ACCELERATOR_BATCH_PIXELS
+    return min(max(MIN_BATCH, budget // images.batch(slice(1))[0, 0].numel()), MAX_BATCH)
 
 
 def encode_all(method: Method, images: Images, precision: str) -> Tensor:
-    return torch.cat(list(encode_batches(method, images, precision)))
+    return _joined(encode_batches(method, images, precision), len(images))
 
 
 @torch.no_grad()
 def transform_pool(method: Method, features: Tensor) -> Tensor:
     """Apply `method.transform`, making sure that it learns nothing from the pool, as centring on it would."""
-    if type(method).transform is Method.transform:
-        return method.transform(features).contiguous()
-    alone = method.transform(features[:2].clone())
-    together = method.transform(features).contiguous()
+    is_custom = overrides(method, Method, "transform")
+    if not is_custom and not method.normalize:
+        return features.contiguous()
+    alone = method.transform(features[:2].clone()) if is_custom else None
+    size = max(MIN_BATCH, TRANSFORMED_AT_ONCE_BYTES // features[0].nbytes)
+    parts = batches_that_fit(lambda rows: method.transform(_own(features, rows)), len(features), size)
+    together = _joined(parts, len(features))
     scale = float(together[:2].nan_to_num().abs().max())
-    if not torch.allclose(alone, together[:2], rtol=0, atol=1e-3 * scale, equal_nan=True):
+    if alone is not None and not torch.allclose(alone, together[:2], rtol=0, atol=1e-3 * scale, equal_nan=True):
         raise FsbenchError(
             "`transform` gives an image other features beside other images, so it leaks the test pool. "
             "Take statistics in `observe_base`, or from an episode's own images in `predict`."
         )
     return together
+
+
+def _own(features: Tensor, rows: slice) -> Tensor:
+    """A copy, so that a transform that works in place can be tried again, and dirties no page of a mapped file."""
+    return features[rows].clone()
+
+
+def _joined(batches: Iterator[Tensor], count: int) -> Tensor:
+    """`count` rows as one tensor. If that is large and on the CPU, it lies in a file that goes with it."""
+    first = next(batches)
+    if len(first) == count:
+        return first.contiguous()
+    batches = chain([first], batches)
+    if not first.is_cpu or count * first[0].nbytes <= SMALL_BYTES:
+        return torch.cat(list(batches)).contiguous()
+    with tempfile.TemporaryDirectory(dir=cache_folder(), ignore_cleanup_errors=True) as scratch:
+        write_batches(path := Path(scratch, "features.npy"), (batch.numpy() for batch in batches), count)
+        return torch.from_numpy(load_private(path))

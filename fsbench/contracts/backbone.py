@@ -8,6 +8,8 @@ from fsbench.contracts.component import Component
 from fsbench.contracts.preprocessing import Preprocessing
 from fsbench.errors import FsbenchError
 
+UNKNOWN = "unknown"
+
 
 class Backbone(Component):
     """A network that turns images into features. `build` is all that it needs."""
@@ -15,9 +17,11 @@ class Backbone(Component):
     kind = "backbone"
 
     weights: Path | None = None
-    """A checkpoint to load."""
-    pretrained_on: tuple[str, ...] = ()
-    """Outside data that the weights have seen, such as `[imagenet]`."""
+    """A checkpoint to load: .safetensors, or a state dict from `torch.save`."""
+    weights_key: str | None = None
+    """Which network to load, if the checkpoint holds several: `teacher`, or `state_dict.encoder_q`."""
+    pretrained_on: tuple[str, ...] | str | None = None
+    """Outside data that the weights saw, such as `[imagenet-1k]`, or `[]`. Unknown for a checkpoint, if unset."""
 
     def build(self, preprocessing: Preprocessing) -> nn.Module:
         """A new module that maps (images, channels, size, size) to vectors or to feature maps.
@@ -33,7 +37,19 @@ class Backbone(Component):
 
     def pretraining(self) -> tuple[str, ...]:
         """All the outside data that the network has seen. Boards rank such entries apart."""
-        return self.pretrained_on
+        if self.pretrained_on is None:
+            return (UNKNOWN,) if self.weights else ()
+        return (self.pretrained_on,) if isinstance(self.pretrained_on, str) else self.pretrained_on
+
+    def adapt_weights(self, tensors: dict[str, Tensor], module: nn.Module) -> dict[str, Tensor]:
+        """Convert the checkpoint's tensors from another library's conventions. The result must still match `module`."""
+        return tensors
+
+    def check(self) -> None:
+        """Raise FsbenchError for parameters that are slow to check, such as a name that a library must look up.
+
+        It runs before any work starts, and a pass is remembered, so that a cached run needn't import the library.
+        """
 
 
 class ModuleBackbone(Backbone):
@@ -42,7 +58,7 @@ class ModuleBackbone(Backbone):
     module: nn.Module
     expects: Preprocessing | None = None
     """Defaults to what is usual for the dataset."""
-    pretrained_on: tuple[str, ...] = ("unknown",)
+    pretrained_on: tuple[str, ...] | str | None = (UNKNOWN,)
 
     def build(self, preprocessing: Preprocessing) -> nn.Module:
         return self.module

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from fsbench.contracts.preprocessing import Preprocessing
+from fsbench.data.arrays import RowReader, writing_rows
 from fsbench.data.decoding import decode_pool
 from fsbench.data.pool import Pool
 from fsbench.embedding import Images
@@ -23,12 +24,13 @@ class Decode(Job):
 
     def ingredients(self) -> list[Any]:
         wanted = self.wanted
-        return [self.pool.layout.fingerprint, wanted.size, wanted.resize, wanted.interpolation, wanted.channels]
+        geometry = wanted.size, wanted.resize or wanted.size, wanted.side, wanted.interpolation
+        return [self.pool.layout.fingerprint, geometry, wanted.channels, wanted.padding]
 
     def compute(self, folder: Path) -> dict[str, Any]:
         shape = (len(self.pool), self.wanted.size, self.wanted.size, self.wanted.channels)
-        pixels = np.lib.format.open_memmap(folder / "images.npy", "w+", np.uint8, shape)
-        decode_pool(self.pool, self.wanted, pixels, torch.get_num_threads(), progress("images", len(self.pool)))
+        with writing_rows(folder / "images.npy", shape, np.uint8) as pixels:
+            decode_pool(self.pool, self.wanted, pixels, torch.get_num_threads(), progress("images", len(self.pool)))
         return {}
 
 
@@ -36,4 +38,4 @@ def images_of(workspace: Workspace, pool: Pool, wanted: Preprocessing) -> Images
     """A pool as a network's input. This is no input of a job, since asking a backbone what it wants can be slow."""
     if pool.holds_features:
         return Images(pool.items[pool.order], wanted, workspace.device)
-    return Images(np.load(Decode(workspace, pool, wanted).result() / "images.npy", "r"), wanted, workspace.device)
+    return Images(RowReader(Decode(workspace, pool, wanted).result() / "images.npy"), wanted, workspace.device)

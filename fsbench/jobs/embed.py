@@ -1,14 +1,17 @@
 """Embedding a split, once for each network."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from fsbench.contracts.component import overrides
 from fsbench.contracts.method import Method
+from fsbench.data.arrays import load_private, write_batches
 from fsbench.data.pool import Pool
 from fsbench.embedding import encode_batches
 from fsbench.hardware import reusing_memory, seeded
@@ -37,19 +40,21 @@ class Embed(Job):
         return [self.pool.layout.fingerprint, decoding, self.network.identity, encoding_of(self.method), self.precision]
 
     def compute(self, folder: Path) -> dict[str, Any]:
-        images = images_of(self.workspace, self.pool, self.network.built.preprocessing)
+        # The network comes first, so that weights that don't fit are refused before the images are decoded.
         method, module = self.method.fresh(), self.network.module()
         method.attach(module, self.network.head_for(method) if overrides(method, Method, "encode") else None)
-        report, done = progress("features", len(images)), 0
-        with (folder / "features.npy").open("wb") as file, seeded(0, images.device), reusing_memory():
+        images = images_of(self.workspace, self.pool, self.network.built.preprocessing)
+
+        def batches() -> Iterator[NDArray[np.float32]]:
+            report, done = progress("features", len(images)), 0
             for batch in encode_batches(method, images, self.precision):
-                if not done:
-                    header = {"descr": "<f4", "fortran_order": False, "shape": (len(images), *batch.shape[1:])}
-                    np.lib.format.write_array_header_1_0(file, header)
-                file.write(batch.cpu().numpy().tobytes())
                 report(done := done + len(batch))
+                yield batch.cpu().numpy()
+
+        with seeded(0, images.device), reusing_memory():
+            write_batches(folder / "features.npy", batches(), len(images))
         return self.network.built.describe(module)
 
     def features(self) -> Tensor:
         """A private copy, in the pool's order."""
-        return torch.from_numpy(np.load(self.result() / "features.npy"))
+        return torch.from_numpy(load_private(self.result() / "features.npy"))

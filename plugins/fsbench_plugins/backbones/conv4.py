@@ -1,32 +1,33 @@
-from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
 from torch import Tensor, nn
 
-from fsbench import Backbone, Preprocessing
+from fsbench import Preprocessing
+from fsbench_plugins.backbones.adjustable import AdjustableBackbone
+from fsbench_plugins.backbones.conv4_weights import as_conv4
 
 
-class Conv4(Backbone):
+class Conv4(AdjustableBackbone):
     """Four blocks of 3×3 convolution, batch norm, ReLU and 2×2 max-pooling: the classic few-shot backbone."""
 
     citation = "Vinyals, Blundell, Lillicrap, Kavukcuoglu and Wierstra. Matching Networks for One Shot Learning. 2016."
 
     width: Annotated[int, Field(ge=1, le=4096)] = 64
     """Channels in each block."""
-    size: Annotated[int, Field(ge=16, le=1024)] | None = None
-    """The side of the image. Defaults to the dataset's."""
+    pooled: bool = False
+    """Average the last maps, for `width` features at any size. Otherwise they are flattened: 1,600 at 84 px."""
     map_pools: Annotated[int, Field(ge=0, le=4)] = 2
     """How many blocks pool, for methods that take feature maps. The papers of DN4 and Relation Network keep two."""
-
-    def preprocessing(self, usual: Preprocessing) -> Preprocessing:
-        return replace(usual, size=self.size, resize=None) if self.size else usual
 
     def build(self, preprocessing: Preprocessing) -> nn.Module:
         widths = [preprocessing.channels, self.width, self.width, self.width]
         blocks = Blocks(*(block(inputs, self.width) for inputs in widths))
         blocks.map_pools = self.map_pools
-        return blocks
+        return blocks.append(nn.AdaptiveAvgPool2d(1)) if self.pooled else blocks
+
+    def adapt_weights(self, tensors: dict[str, Tensor], module: nn.Module) -> dict[str, Tensor]:
+        return as_conv4(tensors)
 
 
 class Blocks(nn.Sequential):

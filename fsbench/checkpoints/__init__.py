@@ -1,0 +1,1 @@
+"""Loading the checkpoints that users bring, whatever trained them."""

@@ -1,0 +1,1 @@
+"""Running any frozen network faster, without changing it or knowing its classes."""
