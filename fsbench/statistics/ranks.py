@@ -10,8 +10,9 @@ from fsbench.statistics.seeds import own_seed_variance, pooled_seed_variances
 from fsbench.statistics.student import ALPHA, Variance, holm, welch_sum
 
 # A total variance far below its own standard error is luck, not precision, so it is raised to this many of them.
-# In simulation, less let intervals miss, and more only made them wide.
-FLOOR = 0.7
+# Much of the images' effect cancels in a difference, where the full floor would cost power for little coverage.
+SCORE_FLOOR = 1.0
+DIFFERENCE_FLOOR = 0.7
 
 
 @dataclass(frozen=True)
@@ -75,19 +76,20 @@ class _Board:
         self.gaps[np.abs(self.gaps) <= 1e-12 * np.abs(self.means).max()] = 0
         self.sound = estimates.reason is None and estimates.usual is not None
         if self.sound:
-            sampling = self._sampling(_of_differences)
+            sampling = self._sampling(_of_differences, DIFFERENCE_FLOOR)
             self.gap_variance = welch_sum([*sampling, *pooled_seed_variances(estimates.means, entries)])
             self.gap_variance_error = estimates.uncertainty * sampling[0].value
 
     def usual_half_widths(self) -> Sequence[float | None]:
         if self.estimates.usual is None:
             return [None] * len(self.entries)
-        return (USUAL_QUANTILE * np.sqrt(self._sampling(np.diag)[0].value)).tolist()
+        return (USUAL_QUANTILE * np.sqrt(self._sampling(np.diag, SCORE_FLOOR)[0].value)).tolist()
 
     def total_half_widths(self) -> Sequence[float | None]:
         if not self.sound:
             return [None] * len(self.entries)
-        variance = welch_sum([*self._sampling(np.diag), own_seed_variance(self.estimates.means, self.entries)])
+        seeds = own_seed_variance(self.estimates.means, self.entries)
+        variance = welch_sum([*self._sampling(np.diag, SCORE_FLOOR), seeds])
         # The rule of three: no miss among n images still allows a miss rate of 3/n, so 100% isn't known exactly.
         return np.maximum(variance.half_width(), 3 * np.abs(self.means) / self.estimates.scored_images).tolist()
 
@@ -110,14 +112,14 @@ class _Board:
         beaten_by = (apart | apart.T) & (self.gaps < 0)
         return (1 + beaten_by[members].sum(axis=1)).tolist()
 
-    def _sampling(self, select: Callable[[Floats], Floats]) -> list[Variance]:
+    def _sampling(self, select: Callable[[Floats], Floats], floor: float) -> list[Variance]:
         """The usual variance and that of the images, as `select` reads them from the entries' covariance."""
         usual, *images = (
             Variance(np.maximum(select(self.averaging @ source.matrix @ self.averaging.T), 0), source.freedom)
             for source in (self.estimates.usual, self.estimates.images)
             if source is not None
         )
-        least = (FLOOR * self.estimates.uncertainty - 1) * usual.value
+        least = (floor * self.estimates.uncertainty - 1) * usual.value
         return [usual, *(Variance(np.maximum(part.value, least), part.freedom) for part in images)]
 
 

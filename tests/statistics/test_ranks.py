@@ -47,10 +47,15 @@ def test_noise_that_two_entries_share_cancels_in_their_difference():
     assert (second.rank, second.gap.ci_total) == (2, pytest.approx(1.96 * 0.02**0.5, abs=1e-3))
 
 
-@pytest.mark.parametrize(("images", "uncertainty", "total"), [(3, 0, 4), (-3, 0, 1), (-3, 10, 7), (8, 10, 9)])
+@pytest.mark.parametrize(("images", "uncertainty", "total"), [(3, 0, 4), (-3, 0, 1), (-3, 10, 10), (11, 10, 12)])
 def test_a_total_is_never_below_the_usual_variance_or_the_floor(images, uncertainty, total):
     estimates = independent([0], variance=1, images=Covariance(np.array([[images]])), uncertainty=uncertainty)
     assert standings(estimates, untrained(1))[0].ci_total == pytest.approx(1.96 * total**0.5, rel=1e-4)
+
+
+def test_a_difference_has_the_lower_floor():
+    estimates = independent([0, 1], variance=0.5, images=Covariance(np.zeros((2, 2))), uncertainty=10)
+    assert compare(estimates, untrained(2), 0, 1).ci_total == pytest.approx(1.96 * 7**0.5, rel=1e-4)
 
 
 def test_ranks_keep_equal_entries_together_when_their_variances_are_noisy():
