@@ -7,6 +7,9 @@ from torch.nn.functional import normalize
 
 def squared_distances(points: Tensor, centres: Tensor) -> Tensor:
     """Squared Euclidean distances: (..., points, d) and (..., centres, d) give (..., points, centres)."""
+    # Expanding the square would lose the distances in any large offset that the vectors share.
+    middle = centres.detach().mean(-2, keepdim=True)
+    points, centres = points - middle, centres - middle
     # Few centres on the left is the faster product, by half.
     products = (centres @ points.mT).mT
     point_norms, centre_norms = (torch.linalg.vector_norm(side, dim=-1).square() for side in (points, centres))

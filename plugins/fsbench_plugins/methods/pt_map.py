@@ -1,0 +1,90 @@
+from typing import Annotated, Literal
+
+import torch
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from torch import Tensor
+from torch.nn.functional import normalize, pad
+
+from fsbench import Episodes, FsbenchError
+from fsbench_plugins.methods.parts.products import chained
+from fsbench_plugins.methods.parts.vectors import VectorMethod
+
+
+class PTMAP(VectorMethod):
+    """PT-MAP: a power transform, then class centres fitted to the queries by optimal transport.
+
+    Each step shares the queries among the classes so that every class gets the same amount, and moves each centre
+    towards the mean of its support and its share. It gains much on even queries, and loses much on uneven ones.
+    """
+
+    citation = (
+        "Hu, Gripon and Pateux. Leveraging the Feature Distribution in Transfer-based Few-Shot Learning. ICANN 2021."
+    )
+    transductive = True
+    batch_bytes = 64 * 2**20
+
+    normalize: bool = True
+    steps: NonNegativeInt = 20
+    """Updates of the centres."""
+    lr: Annotated[float, Field(gt=0, le=1)] = 0.2
+    """How far a centre moves towards its new estimate: the paper's alpha."""
+    regularization: PositiveFloat = 10.0
+    """Multiplies the squared distances in the transport: the paper's lambda."""
+    power: Annotated[float, Field(gt=0, le=2)] = 0.5
+    """The paper's beta."""
+    negatives: Literal["signed", "zero"] = "signed"
+    """The paper's features are never negative. Ours keep their sign under the power; EasyFSL's become zero."""
+    centre: bool = True
+    """After the power, normalise, centre support and queries apart, and normalise again. EasyFSL doesn't."""
+    sinkhorn_steps: PositiveInt = 20
+    """Sinkhorn iterations in each step. They go on from where the step before stopped."""
+
+    def shortest_length(self, dimensions: int) -> float:
+        return 1e-3 if self.centre else 0.1
+
+    def transform(self, features: Tensor) -> Tensor:
+        features = super().transform(features)
+        if self.negatives == "zero":
+            if len(features) > 2 and features.max() <= 0:
+                raise FsbenchError("no feature is positive, so nothing would be left of them. Set `negatives: signed`.")
+            features = features.relu()
+        elif features.min() < 0:
+            self.note("negative features keep their sign under the power transform")
+        powers = features.abs().add_(1e-6).pow_(self.power)
+        powers = powers.where(features >= 0, -powers)
+        return normalize(powers, dim=1) if self.centre else powers
+
+    def predict(self, episodes: Episodes) -> Tensor:
+        points, known = self.centred_points(episodes), episodes.support.shape[1]
+        # A centre is kept as its weights on the points, so that no step depends on the number of dimensions.
+        products_with_points = chained(points, points.mT)
+        shares = pad(episodes.support_one_hot.mT, (0, points.shape[1] - known))
+        centres = shares / shares.sum(2, keepdim=True)
+        offsets = points.new_zeros(len(episodes), episodes.ways, 1)
+        for _ in range(self.steps + 1):
+            products = products_with_points(centres)
+            squares = (products * centres).sum(2, keepdim=True)
+            scores = self.regularization * (2 * products[..., known:] - squares)
+            offsets += balancing_offsets(scores + offsets, self.sinkhorn_steps)
+            shares[..., known:] = (scores + offsets).softmax(1)
+            centres.lerp_(shares / shares.sum(2, keepdim=True), self.lr)
+        return (scores + offsets).log_softmax(1).mT
+
+    def centred_points(self, episodes: Episodes) -> Tensor:
+        """The support, then the queries. Without `centre` they move as one, which changes no distance."""
+        points = torch.cat([episodes.support, episodes.queries], dim=1)
+        for part in points.tensor_split([episodes.support.shape[1]], dim=1) if self.centre else [points]:
+            part -= part.mean(1, keepdim=True)
+        return normalize(points, dim=2, out=points) if self.centre else points
+
+
+def balancing_offsets(scores: Tensor, steps: int) -> Tensor:
+    """What to add to each class's scores so that their softmax shares the queries equally, by Sinkhorn's iteration."""
+    # From a softmax, no query's weights can all underflow. The floor does the same for a class.
+    kernel = scores.softmax(1).clamp_min_(1e-20)
+    per_class = scores.shape[2] / scores.shape[1]
+    scalings = torch.ones_like(kernel[..., :1]).mT
+    for _ in range(steps):
+        query_scalings = torch.bmm(scalings, kernel).reciprocal_()
+        scalings = per_class / torch.bmm(query_scalings, kernel.mT)
+    return scalings.log().mT
