@@ -11,20 +11,14 @@ from torch.nn import functional
 from fsbench.inference.dataflow import Norm, Tail
 
 Layer = Callable[[Tensor], Tensor]
-# oneDNN has a kernel of its own for an image's few channels, and its packed layout is no help there.
-FEWEST_PACKED_CHANNELS = 8
 
 
 def convolution(sample: Tensor, weight: Tensor, bias: Tensor | None, tail: Tail, *geometry: Any) -> Layer:
     """A convolution with its tail, for inputs like `sample`. `geometry` is stride, padding, dilation and groups."""
     weight, bias = _like(sample, *(folded(weight, bias, tail.norm) if tail.norm else (weight, bias)))
     stride, padding, dilation, groups = geometry
-    if (
-        _has_onednn(sample.device.type, sample.dtype)
-        and sample.is_contiguous(memory_format=torch.channels_last)
-        and sample.shape[1] >= FEWEST_PACKED_CHANNELS
-        and not isinstance(padding, str)
-    ):
+    is_channels_last = sample.stride(1) == 1  # as oneDNN's output will be
+    if _has_onednn(sample.device.type, sample.dtype) and is_channels_last and not isinstance(padding, str):
         layout = _pair(padding), _pair(stride), _pair(dilation), groups
         packed = torch.ops.mkldnn._reorder_convolution_weight(weight, *layout, sample.shape)
         activation = "relu" if tail.relu else "none"

@@ -1,0 +1,111 @@
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+import fsbench
+from fsbench import FsbenchError, Preprocessing, embedding
+from fsbench.data import arrays
+from fsbench.files import cache_folder
+from networks import assert_same, embedded, weathered
+from samples import picture_splits, pictures, write_folder
+
+EXPECTS = Preprocessing(size=16, mean=(0,), std=(1,))
+
+
+class FlattensWithView(nn.Module):
+    def __init__(self, channels=3):
+        super().__init__()
+        self.layers = weathered(nn.Sequential(nn.Conv2d(channels, 8, 3), nn.BatchNorm2d(8), nn.Conv2d(8, 8, 1)))
+
+    def forward(self, images):
+        return self.layers(images).view(len(images), -1)
+
+
+class Cramped(nn.Flatten):
+    def __init__(self, room):
+        super().__init__()
+        self.room = room
+
+    def forward(self, images):
+        if len(images) > self.room:
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return super().forward(images)
+
+
+def in_order(images, labels):
+    return fsbench.Split(images, labels, names=[f"{index:03}" for index in range(len(labels))])
+
+
+def as_input(images):
+    return torch.from_numpy(images).permute(0, 3, 1, 2).clone(memory_format=torch.contiguous_format) / 255
+
+
+@pytest.mark.parametrize("room", [1, 5])
+def test_running_out_of_memory_shrinks_the_batch(room):
+    images, labels = pictures()
+    features = embedded(fsbench.ModuleBackbone(module=Cramped(room), expects=EXPECTS), in_order(images, labels))
+    assert torch.equal(features, as_input(images).flatten(1))
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_network_may_flatten_with_view(channels):
+    (images, labels), module = pictures(), FlattensWithView(channels)
+    images, expects = images[..., :channels], Preprocessing(size=16, channels=channels, mean=(0,), std=(1,))
+    features = embedded(fsbench.ModuleBackbone(module=module, expects=expects), in_order(images, labels))
+    assert_same(features, module(as_input(images)))
+
+
+def test_bf16_is_used_only_when_asked_for():
+    (images, labels), module = pictures(), FlattensWithView()
+    backbone = fsbench.ModuleBackbone(module=module, expects=EXPECTS)
+    features = embedded(backbone, in_order(images, labels), precision="bf16")
+    assert features.dtype == torch.float32 and torch.equal(features, features.bfloat16().float())
+    assert_same(features, module(as_input(images)), tolerance=0.02)
+
+
+def test_pools_that_stay_on_disk_give_the_same_scores(monkeypatch, tmp_path):
+    def mean():
+        results = fsbench.evaluate("simpleshot", picture_splits(), backbone="pixels", queries=5, episodes=50, shots=1)
+        return results["mean"].item()
+
+    expected = mean()
+    monkeypatch.setenv("FSBENCH_CACHE", str(tmp_path))
+    for module in (arrays, embedding):
+        monkeypatch.setattr(module, "SMALL_BYTES", 0)
+    monkeypatch.setattr(embedding, "TRANSFORMED_AT_ONCE_BYTES", 0)
+    assert mean() == expected
+    assert not list(cache_folder().glob("tmp*"))
+
+
+def test_a_transform_that_looks_at_the_pool_is_refused():
+    class Centred(fsbench.Method):
+        def transform(self, features):
+            return features - features.mean(0)
+
+    with pytest.raises(FsbenchError, match="leaks the test pool"):
+        embedding.transform_pool(Centred(), torch.arange(40.0).view(10, 4))
+
+
+def test_train_on_one_dataset_and_test_on_another(project):
+    for split, pair in picture_splits(noise=30).items():
+        write_folder(project / "source" / split, *pair)
+    write_folder(project / "target", *pictures(first=50, size=24, noise=30))
+    train = {"dataset": {"name": "folder", "path": "source"}, "steps": 3, "ways": 3, "shots": 1, "queries": 2}
+    entry = {"method": "simpleshot", "backbone": "net"}
+    suite = {
+        "backbones": {
+            "net": {"backbone": {"name": "conv4", "width": 8, "size": 32}, "method": "protonet", "train": train}
+        },
+        "benchmarks": {
+            "across": {
+                "dataset": {"name": "folder", "path": "target"},
+                "protocol": {"name": "episodes", "shots": 5, "queries": 5, "episodes": 50},
+                "entries": [entry],
+            }
+        },
+    }
+    assert fsbench.run(suite, progress=False)["mean"].item() > 40
+    # The source's base classes give the centre, and its test classes are never decoded.
+    assert len(list(cache_folder().glob("embed/*/features.npy"))) == 2
+    assert [np.load(file).shape for file in cache_folder().glob("decode/*/images.npy")] == [(72, 32, 32, 3)] * 3
