@@ -10,6 +10,7 @@ import numpy as np
 from fsbench.cache.contents import file_digests
 from fsbench.cache.store import Slot
 from fsbench.contracts.dataset import Split
+from fsbench.data.download import is_web_page
 from fsbench.data.items import as_items, columns_of, digests_of, holds_paths
 from fsbench.data.stored import ENTRY, Stored
 from fsbench.errors import FsbenchError, describe, located
@@ -26,6 +27,8 @@ def converted(read: Callable[..., Iterable[Split]], *files: Path, **options: Any
     code = keys.of_object((read, options), own_package=read.__module__.partition(".")[0]), keys.of_module(__name__)
 
     def convert(folder: Path) -> None:
+        for page in filter(is_web_page, files):
+            raise FsbenchError(f"{page} is a web page, probably an error saved in place of the data. Get it again.")
         with located(files[0] if len(files) == 1 else files[0].parent):
             _write(_blaming_the_file(lambda: read(*files, **options)), folder)
             if file_digests(files) != contents:

@@ -1,16 +1,20 @@
 """Fetching a publisher's archive, so that a dataset's folder is either whole or absent."""
 
 import hashlib
+import re
+import shutil
 import tarfile
-import tempfile
 import urllib.request
 import zipfile
+import zlib
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from http.client import HTTPException
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
-from fsbench.cache.store import lock
+from filelock import FileLock
+
 from fsbench.errors import FsbenchError, NotDownloadedError
 from fsbench.files import data_folder
 from fsbench.registry.hooks import progress
@@ -32,27 +36,40 @@ class Archive:
     def fetch(self) -> Path:
         """The unpacked folder. A copy that is already there is used, unpacked or still as the archive."""
         target = data_folder() / self.folder
-        if not target.is_dir():
+        if not _has_content(target):
             if not downloads_allowed.get():
                 raise NotDownloadedError(f"{self.folder} is not in {data_folder()} yet")
-            with lock(self.checksum.replace(":", "-")):
-                if not target.is_dir():
-                    self._install(target)
+            try:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                # Beside the data, since people who share that needn't share a cache.
+                with FileLock(target.with_name(f".{target.name}.lock")):
+                    if not _has_content(target):
+                        self._install(target)
+            except OSError as error:
+                remedy = "Free some space, or set FSBENCH_DATA to a folder that you may write."
+                raise FsbenchError(f"can't put {self.folder} in {data_folder()}: {error}. {remedy}") from error
         return target
 
     def _install(self, target: Path) -> None:
         name = self.url.rpartition("/")[2]
-        users_copy = target.with_name(name)
+        users_copy, scratch = target.with_name(name), target.with_name(f".{target.name}.partial")
         remedy = f"Try again, or get {self.url} yourself and save it as {users_copy}."
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".", suffix=".partial", dir=target.parent) as temporary:
-            scratch = Path(temporary)
+        shutil.rmtree(scratch, ignore_errors=True)  # What a killed download left.
+        scratch.mkdir()
+        try:
             archive = users_copy if users_copy.is_file() else self._download(scratch / name, remedy)
-            self._verify(archive, str(archive) if archive == users_copy else self.url, remedy)
+            if archive == users_copy:
+                self._verify(archive, str(archive), f"Delete it to download {self.url}, or save that in its place.")
+            else:
+                self._verify(archive, self.url, remedy)
             unpack(archive, scratch / "unpacked")
             if not (scratch / "unpacked" / target.name).is_dir():
                 raise FsbenchError(f"{name} holds no folder called {target.name}. {remedy}")
+            if target.is_dir():
+                target.rmdir()
             (scratch / "unpacked" / target.name).rename(target)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
 
     def _download(self, file: Path, remedy: str) -> Path:
         try:
@@ -68,12 +85,21 @@ class Archive:
     def _verify(self, archive: Path, source: str, remedy: str) -> None:
         algorithm, _, expected = self.checksum.partition(":")
         with archive.open("rb") as file:
-            is_page = file.read(512).lstrip().startswith(b"<")
-            file.seek(0)
             actual = hashlib.file_digest(file, lambda: hashlib.new(algorithm, usedforsecurity=False)).hexdigest()
         if actual != expected:
-            cause = "a web page, not the archive" if is_page else f"cut short or altered ({algorithm} {actual})"
+            cause = (
+                "a web page, not the archive"
+                if is_web_page(archive)
+                else f"cut short or altered ({algorithm} {actual})"
+            )
             raise FsbenchError(f"{source} fails its checksum: it is {cause}. {remedy}")
+
+
+def is_web_page(file: Path) -> bool:
+    """Whether a file is what a server sends in place of a download: a log-in form, a quota notice or an error."""
+    with suppress(OSError), file.open("rb") as opened:
+        return bool(re.match(rb"(\xef\xbb\xbf)?\s*<(!doctype|html|head|body|\?xml)", opened.read(512), re.IGNORECASE))
+    return False
 
 
 def unpack(archive: Path, folder: Path) -> None:
@@ -81,9 +107,16 @@ def unpack(archive: Path, folder: Path) -> None:
     try:
         if zipfile.is_zipfile(archive):
             with zipfile.ZipFile(archive) as zipped:
+                for member in map(PureWindowsPath, zipped.namelist()):  # This splits at both kinds of slash.
+                    if member.anchor or ".." in member.parts:
+                        raise zipfile.BadZipFile(f"'{member.as_posix()}' would lie outside the destination")
                 zipped.extractall(folder)
         else:
             with tarfile.open(archive) as tar:
                 tar.extractall(folder, filter="data")
-    except (tarfile.TarError, zipfile.BadZipFile) as error:
+    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise FsbenchError(f"can't unpack {archive.name}: {error}. Get a fresh copy.") from error
+
+
+def _has_content(folder: Path) -> bool:
+    return folder.is_dir() and any(folder.iterdir())

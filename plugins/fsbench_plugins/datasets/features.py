@@ -1,16 +1,16 @@
-import zipfile
 from pathlib import Path
 
-import numpy as np
+from fsbench import Split
+from fsbench_plugins.datasets.readers.files import existing
+from fsbench_plugins.datasets.readers.splits import Divisible
+from fsbench_plugins.datasets.readers.vectors import read_features
 
-from fsbench import Dataset, FsbenchError, Split
 
-
-class Features(Dataset):
-    """Features that you have already extracted, as an npz file with the arrays `features` and `labels`."""
+class Features(Divisible):
+    """Features that you have already extracted: `features` and `labels` in npz or safetensors, or EasyFSL's files."""
 
     path: Path
-    """The test classes."""
+    """The test classes, or with `split` all of them."""
     train: Path | None = None
     """The base classes, for methods that look at them."""
     val: Path | None = None
@@ -18,19 +18,4 @@ class Features(Dataset):
 
     def load(self) -> dict[str, Split]:
         paths = {"train": self.train, "val": self.val, "test": self.path}
-        return {name: read_npz(path) for name, path in paths.items() if path}
-
-
-def read_npz(path: Path) -> Split:
-    if not path.is_file():
-        raise FsbenchError(f"the file {path} doesn't exist. Paths are relative to the suite file.")
-    remedy = "Save it with `numpy.savez(path, features=..., labels=...)`, with numbers or plain strings as labels."
-    if not zipfile.is_zipfile(path):
-        raise FsbenchError(f"{path} is not an npz file. {remedy}")
-    try:
-        with np.load(path) as arrays:
-            if not {"features", "labels"} <= arrays.keys():
-                raise FsbenchError(f"{path} holds {', '.join(arrays)}, not `features` and `labels`. {remedy}")
-            return Split(arrays["features"].astype(np.float32, copy=False), arrays["labels"], names=arrays.get("names"))
-    except (ValueError, zipfile.BadZipFile) as error:
-        raise FsbenchError(f"can't read {path}: {error}. {remedy}") from error
+        return self.divided({name: read_features(existing(path)) for name, path in paths.items() if path})

@@ -3,10 +3,8 @@ from functools import cache
 from pathlib import Path
 
 from fsbench import Split
-from fsbench_plugins.datasets.readers.copies import read_copy
 from fsbench_plugins.datasets.readers.files import listing
 from fsbench_plugins.datasets.readers.manifests import Finder, finder, manifests_in, read_manifest
-from fsbench_plugins.datasets.readers.packs import read_packs
 from fsbench_plugins.datasets.readers.splits import join
 from fsbench_plugins.datasets.readers.subsets import ImageNetSubset
 
@@ -21,15 +19,14 @@ class MiniImageNet(ImageNetSubset):
         "or a folder for each class, or the three mini-imagenet-cache-*.pkl files"
     )
     class_list = "mini_imagenet.txt"
-    sizes = {"train": (64, 38_400), "val": (16, 9_600), "test": (20, 12_000)}  # noqa: RUF012
+    sizes = {"train": (64, 38_400), "val": (16, 9_600), "test": (20, 12_000)}
     is_balanced = True
 
-    def read(self, root: Path) -> dict[str, Split]:
-        if (lists := manifests_in(root)) and listing(root)[0]:
-            find = _finder(root)
-            parts = {split: join(read_manifest(file, find, split)) for split, file in lists.items()}
-            return self.standard_splits(root, join(parts))
-        return read_packs(root) or self.standard_splits(root, read_copy(root))
+    def read_loose(self, root: Path) -> Split:
+        if not (lists := manifests_in(root)):
+            return super().read_loose(root)
+        find = _finder(root)
+        return join({split: join(read_manifest(file, find)) for split, file in lists.items()})
 
 
 def _finder(root: Path) -> Finder:

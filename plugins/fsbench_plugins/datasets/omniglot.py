@@ -1,6 +1,9 @@
 from pathlib import Path
 
-from fsbench import Archive, Dataset, FsbenchError, Preprocessing, Split
+from fsbench import Archive, Preprocessing, Split, data_folder
+from fsbench_plugins.datasets.readers.folders import read_classes
+from fsbench_plugins.datasets.readers.public import PublicDataset
+from fsbench_plugins.datasets.readers.splits import divide
 
 PUBLISHER = "https://raw.githubusercontent.com/brendenlake/omniglot/master/python"
 ARCHIVES = [
@@ -10,7 +13,6 @@ ARCHIVES = [
         ("images_evaluation", "6b91aef0f799c5bb55b94e3f2daec811"),
     ]
 ]
-DRAWINGS = 1623 * 20
 
 VAL = {"Armenian", "Bengali", "Early_Aramaic", "Hebrew", "Mkhedruli_(Georgian)"}
 TEST = {
@@ -20,7 +22,7 @@ TEST = {
 }
 
 
-class Omniglot(Dataset):
+class Omniglot(PublicDataset):
     """Omniglot: 1,623 handwritten characters × 20 drawings, in Vinyals's split of 1,028 / 172 / 423."""
 
     citation = "Lake, Salakhutdinov and Tenenbaum. Science 2015. Split: Vinyals et al. 2016."
@@ -28,21 +30,26 @@ class Omniglot(Dataset):
     preprocessing = Preprocessing(size=28, channels=1, mean=(1.0,), std=(0.25,))
     augment = ()
     origin = "omniglot"
+    folders = ("omniglot-py",)
+    sizes = {"train": (1028, 20_560), "val": (172, 3440), "test": (423, 8460)}
+    is_balanced = True
 
     rotations: bool = True
     """Count each character's four rotations as classes, as papers do."""
 
-    def load(self) -> dict[str, Split]:
-        folders = [archive.fetch() for archive in ARCHIVES]
-        splits: dict[str, dict[Path, str]] = {"train": {}, "val": {}, "test": {}}
-        for character in (character for folder in folders for character in folder.glob("*/character*")):
-            name = f"{character.parent.name}/{character.name}"
-            scopes = {character.parent.name, name}
-            split = "test" if scopes & TEST else "val" if scopes & VAL else "train"
-            splits[split] |= dict.fromkeys(character.glob("[!.]*.png"), name)
-        if (found := sum(map(len, splits.values()))) != DRAWINGS:
-            raise FsbenchError(
-                f"{folders[0].parent} holds {found:,} drawings, and Omniglot has {DRAWINGS:,}. "
-                "Delete that folder to download it again."
-            )
-        return {name: Split(list(of), list(of.values()), rotations=self.rotations) for name, of in splits.items()}
+    def locate(self) -> Path:
+        if self.path:
+            return super().locate()
+        for archive in ARCHIVES:  # Each on its own, as a run may have been stopped between the two.
+            archive.fetch()
+        return data_folder() / self.folders[0]
+
+    def read(self, root: Path) -> dict[str, Split]:
+        first, second = (read_classes(root / Path(each.folder).name, nested="classes") for each in ARCHIVES)
+        whole = Split(first.items + second.items, first.labels + second.labels, rotations=self.rotations)
+        return divide(whole, _split_of)
+
+
+def _split_of(character: str) -> str:
+    scopes = {character, character.partition("/")[0]}
+    return "test" if scopes & TEST else "val" if scopes & VAL else "train"

@@ -35,9 +35,13 @@ def read_folders(root: Path, nested: Nested = None) -> dict[str, Split]:
 
 
 def read_classes(root: Path, nested: Nested = None) -> Split:
+    return read_class_folders(root, _subfolders(root), nested)
+
+
+def read_class_folders(root: Path, names: list[str], nested: Nested) -> Split:
     paths: list[str] = []
     labels: list[str] = []
-    for name in _subfolders(root):
+    for name in names:
         top = os.path.join(root, name)
         found = images_under(top)
         if not found:

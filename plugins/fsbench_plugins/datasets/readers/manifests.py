@@ -31,9 +31,9 @@ def manifests_in(folder: Path) -> dict[str, Path]:
 
 
 def read_manifest(
-    file: Path, find: Finder, split: str = "test", path_column: str | None = None, label_column: str | None = None
+    file: Path, find: Finder, path_column: str | None = None, label_column: str | None = None
 ) -> dict[str, Split]:
-    """The parts that the file's split column names. Without that column, all is in `split`."""
+    """The parts that the file's split column names. Without that column, all is the test part."""
     required = {
         "path": [path_column] if path_column else PATH_HEADINGS,
         "label": [label_column] if label_column else LABEL_HEADINGS,
@@ -45,7 +45,7 @@ def read_manifest(
             raise FsbenchError(f"{file}:{line}: there is no image '{row['path']}'. Restore it, or correct the path.")
         if lines.setdefault(path, line) != line:
             raise FsbenchError(f"{file}:{line}: '{row['path']}' is on line {lines[path]} too. List each image once.")
-        if (destination := split_named(row.get("split", split))) is None:
+        if (destination := split_named(row.get("split", "test"))) is None:
             raise FsbenchError(f"{file}:{line}: '{row['split']}' is not a split. Write train, val or test.")
         labels.append(row["label"])
         splits.append(destination)

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from fsbench import Archive, Dataset, FsbenchError, Preprocessing, Split, data_folder
 from fsbench_plugins.datasets.readers.files import existing, listing
+from fsbench_plugins.datasets.readers.splits import Divisible
 
 Sizes = Mapping[str, tuple[int, int]]  # by split: classes, images
 
@@ -27,7 +28,7 @@ class PublicDataset(Dataset):
     archive: ClassVar[Archive | None] = None
     what_to_get: ClassVar[str] = ""
     """For a dataset that has no archive to download."""
-    sizes: ClassVar[Sizes]
+    sizes: ClassVar[Sizes] = {}
     is_balanced: ClassVar[bool] = False
 
     def read(self, root: Path) -> dict[str, Split]:
@@ -74,3 +75,16 @@ class PublicDataset(Dataset):
             f"{root} is not the whole, standard dataset: {cause}. {remedy}. "
             "To use it as it is, read it as your own data, with `folder`, `manifest` or `parquet`."
         )
+
+
+class Undivided(PublicDataset, Divisible):
+    """A public dataset that has no standard split of its classes. They are all for testing, unless `split` is given."""
+
+    def read_whole(self, root: Path) -> Split:
+        raise NotImplementedError
+
+    def read(self, root: Path) -> dict[str, Split]:
+        return {"test": self.read_whole(root)}
+
+    def load(self) -> dict[str, Split]:
+        return self.divided(super().load())

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from fsbench import FsbenchError
 
-DELIMITERS = ",;\t|"
 ROWS_ABOVE_HEADER = 20
 Columns = Mapping[str, Sequence[str]]  # for each column that is wanted: the headings that it may have
 
@@ -33,12 +32,14 @@ def find_column(headings: Sequence[str], accepted: Sequence[str]) -> int | None:
     return matches[0] if matches else None
 
 
-def read_table(path: Path, required: Columns, optional: Columns) -> Iterator[tuple[int, dict[str, str]]]:
+def read_table(
+    path: Path, required: Columns, optional: Columns | None = None, delimiters: str = ",;\t|"
+) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row's line number and wanted cells. Titles, empty rows and repeated headers are passed over."""
     text = read_text(path)
-    delimiter, header_line, header = _find_header(path, text, required)
+    delimiter, header_line, header = _find_header(path, text, required, delimiters)
     try:
-        found = {name: find_column(header, accepted) for name, accepted in {**required, **optional}.items()}
+        found = {name: find_column(header, accepted) for name, accepted in {**required, **(optional or {})}.items()}
     except FsbenchError as error:
         raise FsbenchError(f"{path}:{header_line}: {error}") from None
     positions = {name: position for name, position in found.items() if position is not None}
@@ -60,10 +61,10 @@ def read_table(path: Path, required: Columns, optional: Columns) -> Iterator[tup
         raise FsbenchError(f"{path}:{rows.line_num}: {error}. Correct the row, or remove it.") from error
 
 
-def _find_header(path: Path, text: str, required: Columns) -> tuple[str, int, list[str]]:
+def _find_header(path: Path, text: str, required: Columns, delimiters: str) -> tuple[str, int, list[str]]:
     lines = [line.strip("\n")[:10_000] for line in islice(io.StringIO(text[: 2**20]), ROWS_ABOVE_HEADER + 1)]
     for number, line in enumerate(lines, 1):
-        for delimiter in DELIMITERS:
+        for delimiter in delimiters:
             cells = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
             if all(set(map(_plain, cells)) & set(map(_plain, accepted)) for accepted in required.values()):
                 return delimiter, number, cells

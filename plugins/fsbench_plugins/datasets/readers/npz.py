@@ -12,6 +12,7 @@ from numpy.lib import format as npy
 from fsbench import FsbenchError, Split, read_pickle
 
 PIECE_BYTES = 2**24
+ROWS_PER_PIECE = 1024
 
 
 def array_names(file: Path) -> list[str]:
@@ -27,13 +28,27 @@ def array_pieces(file: Path, name: str) -> Iterator[Any]:
         if not shape or not math.prod(shape):
             raise FsbenchError(f"`{name}` has the shape {shape}. Give it a row for each image.")
         if dtype.hasobject:
-            yield np.array(read_pickle(stream).tolist())
+            yield _unboxed(read_pickle(stream), name)
         elif by_column:
             yield np.frombuffer(stream.read(), dtype).reshape(shape, order="F")
         else:
             row_bytes = math.prod(shape[1:]) * dtype.itemsize
             while content := stream.read(row_bytes * max(1, PIECE_BYTES // row_bytes)):
                 yield np.frombuffer(content, dtype).reshape(-1, *shape[1:])
+
+
+def _unboxed(objects: Any, name: str) -> Any:
+    """pandas gives arrays of objects for a column of texts, and for one of vectors."""
+    if objects.ndim == 1 and np.ndim(objects[0]) == 0:
+        return objects
+    try:
+        return np.array(objects.tolist())
+    except ValueError as error:
+        raise FsbenchError(f"the rows of `{name}` differ in length. Give them all one length.") from error
+
+
+def in_pieces(rows: Any) -> Iterator[Any]:
+    return (rows[start : start + ROWS_PER_PIECE] for start in range(0, len(rows), ROWS_PER_PIECE))
 
 
 def labelled(pieces: Iterable[Any], labels: Any, names: Any = None) -> Iterator[Split]:
