@@ -30,7 +30,7 @@ def interval_chart(title: str, groups: Mapping[str, Sequence[Row]]) -> str:
     rows = [row for members in groups.values() for row in members]
     bottom = TOP + LINE * (len(rows) + sum(map(bool, groups)))
     canvas = Canvas(title, bottom + 56)
-    room = min(300, max(text_width(one_line(f"{row.entry.label} {row.marks}")) for row in rows))
+    room = min(300, max(text_width(one_line(row.marked_label)) for row in rows))
     ends = [row.mean + side * max(row.ci_total or 0, row.ci_usual or 0) for row in rows for side in (-1, 1)]
     axis = Axis.around(ends, MARGIN + room + 24, WIDTH - MARGIN - 56)
 
@@ -42,7 +42,7 @@ def interval_chart(title: str, groups: Mapping[str, Sequence[Row]]) -> str:
         for value, _ in axis.ticks():
             canvas.line([(axis.at(value), y - LINE / 2), (axis.at(value), y + LINE * (len(members) - 0.5))], "rule")
         for row in members:
-            canvas.text(MARGIN, y, f"{row.entry.label} {row.marks}", room=room)
+            canvas.text(MARGIN, y, row.marked_label, room=room)
             _interval(canvas, axis, y, row)
             y += LINE
     for value, label in axis.ticks():

@@ -4,7 +4,7 @@ import json
 import os
 import time
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from importlib.metadata import EntryPoint
 from pathlib import Path
 from typing import Any
@@ -50,7 +50,7 @@ class Editions:
     """Editions from the cache, under the code as it is now."""
 
     def __init__(self) -> None:
-        self._code = combine(_harness_digest(), _foreign_protocols())
+        self._code = combine(LOADED_HARNESS, _foreign_protocols())
 
     def of(self, shelf: Shelf) -> Edition:
         key = self._key(shelf)
@@ -58,7 +58,8 @@ class Editions:
             return _stored(key)
         except LookupError:
             edition = fresh_edition(shelf)
-        if self._key(shelf) == key:  # Or else another run wrote a record meanwhile.
+        # Meanwhile another run may have written a record, or an upgrade changed the modules that load late.
+        if self._key(shelf) == key and _harness_digest() == LOADED_HARNESS:
             Slot("boards", key).fill(lambda folder: _store(edition, folder))
         return edition
 
@@ -93,7 +94,6 @@ def _store(edition: Edition, folder: Path) -> None:
     (folder / STORED).write_text(json.dumps(vars(edition)))
 
 
-@cache
 def _harness_digest() -> str:
     """Of all its source, which is quicker to read than its imports are to follow."""
     return combine([sha256_of(path) for path in sorted(Path(fsbench.__file__).parent.rglob("*.py"))])
@@ -109,3 +109,6 @@ def _foreign_protocols() -> list[tuple[str, str]]:
             is_ours = source.module.startswith("fsbench.")
             found.append((provider.name, source.value + ("" if is_ours else keys.of_module(source.module))))
     return found
+
+
+LOADED_HARNESS = _harness_digest()

@@ -47,6 +47,6 @@ def unreadable_section(benchmark: str) -> str:
 
 def _leaders(rows: list[Row]) -> list[str]:
     leader, *others = rows
-    tied = [markdown(f"{row.entry.label} {row.marks}") for row in others if row.rank == 1]
+    tied = [markdown(row.marked_label) for row in others if row.rank == 1]
     named = ", ".join(tied[:MOST_NAMED]) + f" and {len(tied) - MOST_NAMED} more" * (len(tied) > MOST_NAMED)
-    return [markdown(leader.entry.label), score(leader), named or ("–" if leader.rank else "no ranks")]
+    return [markdown(leader.marked_label), score(leader), named or ("–" if leader.rank else "no ranks")]

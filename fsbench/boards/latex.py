@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from fsbench.boards.model import Board, Row
+from fsbench.boards.model import Board, Row, marks_of
 from fsbench.boards.text import STAMP, figure, latex
 
 Item = TypeVar("Item")
 
 # What fits on a page of the article class.
-MOST_SETTINGS, MOST_LINES = 2, 36
+MOST_SETTINGS, MOST_LINES, LONGEST_UNWRAPPED = 2, 36, 32
 # A group's title, and a label with its rows by setting.
 Line = tuple[str, str, dict[str, Row]]
 
@@ -40,9 +40,10 @@ def _lines(board: Board, metric: str) -> list[Line]:
 
 def _table(board: Board, metric: str, settings: Sequence[str], lines: Sequence[Line], key: str) -> Iterator[str]:
     rows = [own[setting] for _, _, own in lines for setting in settings if setting in own]
+    labels = r"p{0.42\linewidth}" if any(len(label) > LONGEST_UNWRAPPED for _, label, _ in lines) else "l"
     yield from (r"\begin{table}[tp]", r"\centering", r"\small")
     yield rf"\caption{{{latex(board.listing.title)}: {latex(metric)} in percent. {_legend(rows)}}}"
-    yield from (rf"\label{{{key}}}", r"\smallskip", rf"\begin{{tabular}}{{l{'r' * len(settings)}}}", r"\toprule")
+    yield from (rf"\label{{{key}}}", r"\smallskip", rf"\begin{{tabular}}{{{labels}{'r' * len(settings)}}}", r"\toprule")
     yield " & ".join(["Entry", *(rf"\multicolumn{{1}}{{c}}{{{latex(setting)}}}" for setting in settings)]) + r" \\"
     previous = None
     for title, label, own in lines:
@@ -51,8 +52,7 @@ def _table(board: Board, metric: str, settings: Sequence[str], lines: Sequence[L
             if board.shows_groups:
                 yield rf"\multicolumn{{{len(settings) + 1}}}{{l}}{{\emph{{{latex(title)}}}}} \\"
         previous = title
-        marks = r"\dagger" * any(r.has_one_seed for r in own.values()) + r"\ddagger" * any(r.leak for r in own.values())
-        name = latex(label) + f"$^{{{marks}}}$" * bool(marks)
+        name = latex(label + marks_of(own.values()))
         yield " & ".join([name, *(_cell(own.get(setting)) for setting in settings)]) + r" \\"
     yield from (r"\bottomrule", r"\end{tabular}", r"\end{table}")
 
@@ -76,7 +76,8 @@ def _legend(rows: Sequence[Row]) -> str:
         *[r"$^\ddagger$The backbone has seen test classes."] * any(row.leak for row in rows),
         *[r"Rows without $\pm$ have no sound total, and no rank."] * any(row.ci_total is None for row in rows),
     ]
-    return " ".join(sentences)
+    short = (f"{latex(row.entry.label)}: {row.seeds_short}." for row in rows if row.seeds_short)
+    return " ".join([*sentences, *dict.fromkeys(short)])
 
 
 def _even_parts(items: Sequence[Item], most: int) -> list[Sequence[Item]]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from urllib.parse import quote
 
-from fsbench.boards.model import Row
+from fsbench.boards.model import Row, marks_of
 from fsbench.boards.text import STAMP, figure, markdown, plus_minus
 
 LEFT, RIGHT = ":--", "--:"
@@ -24,14 +24,21 @@ def by_setting(
 ) -> str:
     """A table with a column for each setting, after those of `corner`. A line without rows is a subheading."""
     columns = [*((heading, LEFT) for heading in corner), *((markdown(setting), RIGHT) for setting in settings)]
-    cells = ([*start, *(score(rows[s]) if s in rows else "–" * bool(rows) for s in settings)] for start, rows in lines)
+    cells = (
+        [*start, marked(last, rows.values()), *(score(rows[s]) if s in rows else "–" * bool(rows) for s in settings)]
+        for (*start, last), rows in lines
+    )
     return grid(columns, cells)
 
 
 def score(row: Row) -> str:
-    """The mean, in bold if no entry of its group beats it, with the total interval and the row's marks."""
+    """The mean, in bold if no entry of its group beats it, with the total interval."""
     interval = f" {plus_minus(row.ci_total)}" * (row.ci_total is not None)
-    return unbroken(bold_if(row.rank == 1, figure(row.mean)) + interval + f" {row.marks}" * bool(row.marks))
+    return unbroken(bold_if(row.rank == 1, figure(row.mean)) + interval)
+
+
+def marked(text: str, rows: Iterable[Row]) -> str:
+    return text + unbroken(f" {marks}") if (marks := marks_of(rows)) else text
 
 
 def bold_if(condition: bool, text: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -58,6 +59,11 @@ class Row:
         return len(self.entry.rows[self.setting])
 
     @property
+    def seeds_short(self) -> str:
+        """A remark, if some seeds have no record."""
+        return f"only {len(self.records)} of {self.seeds_asked} seeds" * (len(self.records) < self.seeds_asked)
+
+    @property
     def has_one_seed(self) -> bool:
         """Whether the score depends on a seed, and there is no second one to show how much."""
         return len(self.records) == 1 and self.records[0].network is not None
@@ -67,17 +73,16 @@ class Row:
         return next((record.seen_test_classes for record in self.records if record.seen_test_classes), None)
 
     @property
-    def marks(self) -> str:
-        return ONE_SEED * self.has_one_seed + LEAK * bool(self.leak)
+    def marked_label(self) -> str:
+        return f"{self.entry.label} {marks_of([self])}".rstrip()
 
     @property
     def notes(self) -> list[str]:
         """All that a reader must know about the row, apart from its leak and its one-seed mark."""
-        seeds = [f"only {len(self.records)} of {self.seeds_asked} seeds"] * (len(self.records) < self.seeds_asked)
         winners = [trial.point for record in self.records for trial in record.tuning if trial.chosen]
         tuned = [f"tuned: {assignments(point)}" for point in winners]
         own = [note for record in self.records for note in record.notes]
-        return list(dict.fromkeys(filter(None, [*seeds, *tuned, *own, self.entry.note])))
+        return list(dict.fromkeys(filter(None, [self.seeds_short, *tuned, *own, self.entry.note])))
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +138,12 @@ class Board:
         for row in sorted(rows, key=lambda row: (row.group, order[row.entry.label])):
             lines.setdefault(row.group, {}).setdefault(row.entry.label, {})[row.setting] = row
         return lines
+
+
+def marks_of(rows: Iterable[Row]) -> str:
+    """The marks that any of the rows has."""
+    found = {mark for row in rows for mark in ONE_SEED * row.has_one_seed + LEAK * bool(row.leak)}
+    return "".join(sorted(found))
 
 
 def metric_name(key: str) -> str:

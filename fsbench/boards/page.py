@@ -4,13 +4,24 @@ import html
 from collections.abc import Iterator
 
 from fsbench.boards.entries import anchor, entry_sections
-from fsbench.boards.markdown import LEFT, RIGHT, bold_if, by_setting, document, folded, grid, link, paragraph, unbroken
+from fsbench.boards.markdown import (
+    LEFT,
+    RIGHT,
+    bold_if,
+    by_setting,
+    document,
+    folded,
+    grid,
+    link,
+    marked,
+    paragraph,
+    unbroken,
+)
 from fsbench.boards.model import Board, Row, Table
 from fsbench.boards.plots import Plots, ablations
 from fsbench.boards.text import (
     LEAK,
     ONE_SEED,
-    assignments,
     capitalised,
     figure,
     markdown,
@@ -25,7 +36,7 @@ INTERVALS = (
     "Scores are in percent, with 95% intervals. The **total** interval covers the choice of episodes, of test images "
     "within these classes and, where there are several, of training seeds. The **usual** one, which papers print, "
     "covers the episodes alone. A rank is 1 plus the number of entries that beat this one in paired tests, under "
-    "Holm's correction; bold marks rank 1."
+    "Holm's correction; bold marks rank 1. A gap's interval is total and paired, with no correction."
 )
 
 
@@ -34,7 +45,7 @@ def page_text(board: Board, plots: Plots) -> str:
     return document(_blocks(board, plots))
 
 
-def legend(rows: list[Row]) -> str:
+def _legend(rows: list[Row]) -> str:
     """What the marks on these rows mean."""
     seed = f"{ONE_SEED} One training seed: the total interval leaves out the spread between seeds."
     leak = f"{LEAK} The backbone has seen test classes, so the score is not a fair few-shot result."
@@ -49,7 +60,7 @@ def _blocks(board: Board, plots: Plots) -> Iterator[str]:
     yield INTERVALS + " Entries are ranked only within their group." * board.shows_groups
     if len(listing.settings) > 1 and any(table.rows for table in board.headline):
         yield _overview(board)
-    yield legend(board.rows)
+    yield _legend(board.rows)
     yield plots.shots()
     for setting in listing.settings:
         first, *others = (table for table in board.tables if table.setting == setting)
@@ -83,7 +94,7 @@ def _facts(board: Board) -> str:
     }
     lines = [
         f"**Data:** {'; '.join(data)}",
-        f"**Protocol:** {markdown(protocol.name)} ({markdown(assignments(shared))})".removesuffix(" ()"),
+        f"**Protocol:** {markdown(plugin_text(protocol.model_copy(update={'parameters': shared})))}",
         *[f"**Source:** {markdown(records[0].dataset.citation)}"] * bool(records[0].dataset.citation),
     ]
     return "\n".join(f"- {line}" for line in lines)
@@ -105,8 +116,8 @@ def _table(board: Board, table: Table) -> Iterator[str]:
         has_published = any(row.published is not None for row in rows)
         headings = [
             markdown(capitalised(table.metric)),
-            "Total",
-            "Usual",
+            "Total CI",
+            "Usual CI",
             "Gap to leader",
             *["Published"] * has_published,
         ]
@@ -122,15 +133,13 @@ def _cells(board: Board, row: Row, has_published: bool) -> list[str]:
     records = [link("record" if is_single else str(r.seed), f"{folder}/{r.id}.json") for r in row.records]
     return [
         bold_if(row.rank == 1, str(row.rank or "–")),
-        markdown(row.entry.label)
-        + unbroken(f" {row.marks}") * bool(row.marks)
-        + f"<br><sub>{notes}</sub>" * bool(notes),
+        marked(markdown(row.entry.label), [row]) + f"<br><sub>{notes}</sub>" * bool(notes),
         bold_if(row.rank == 1, figure(row.mean)),
         unbroken(plus_minus(row.ci_total)),
         unbroken(plus_minus(row.ci_usual)),
         "leader" if row.is_leader else unbroken(with_interval(row.gap, row.gap_ci)),
         *["" if row.published is None else str(row.published)] * has_published,
-        unbroken("seed " * (not is_single) + ", ".join(records)) + f" · [command](#{anchor(row.entry)})",
+        unbroken("seed " * (not is_single)) + " ".join(records) + unbroken(f" · [command](#{anchor(row.entry)})"),
     ]
 
 

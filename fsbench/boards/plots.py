@@ -45,21 +45,20 @@ class Plots:
         return self._add(table.setting, title, interval_chart(title, groups))
 
     def shots(self) -> str:
-        """A plot for each number of ways that has several numbers of shots."""
-        by_ways: dict[str, dict[str, list[Point]]] = defaultdict(lambda: defaultdict(list))
+        """A plot for each set of settings that differ only in their shots."""
+        by_rest: dict[str, dict[str, list[Point]]] = defaultdict(lambda: defaultdict(list))
         for row in (row for table in self.board.headline for row in table.rows):
-            values = row.records[0].protocol.parameters
-            if isinstance(shots := values.get("shots"), int):
-                ways = f"{values['ways']}-way" if isinstance(values.get("ways"), int) else ""
+            if isinstance(shots := row.records[0].protocol.parameters.get("shots"), int):
+                rest = " ".join(word for word in row.setting.split() if word != f"{shots}-shot")
                 name = row.entry.label + f" ({row.group.test})" * bool(row.group.test)
-                by_ways[ways][name].append(Point(shots, row.mean, row.ci_total))
+                by_rest[rest][name].append(Point(shots, row.mean, row.ci_total))
         images = []
-        for ways, entries in by_ways.items():
+        for rest, entries in by_rest.items():
             if len(ticks := {point.x: str(point.x) for points in entries.values() for point in points}) > 1:
                 curves = [Curve(name, sorted(points, key=lambda point: point.x)) for name, points in entries.items()]
                 curves.sort(key=lambda curve: -round(fmean(point.y for point in curve.points), 6))
-                title = f"{self._metric} (%) against shots" + f", {ways}" * bool(ways)
-                images.append(self._curves(f"shots {ways}", title, "Shots", curves, ticks))
+                title = f"{self._metric} (%) against shots" + f", {rest}" * bool(rest)
+                images.append(self._curves(f"shots {rest}", title, "Shots", curves, ticks))
         return "\n\n".join(images)
 
     def ablation(self, family: str, keys: Sequence[str], lines: GridLines) -> str:

@@ -28,7 +28,7 @@ def _lines(board: Board, table: Table) -> list[list[str]]:
 
 
 def _line(row: Row) -> list[str]:
-    label = one_line(f"{row.entry.label} {row.marks}")
+    label = one_line(row.marked_label)
     gap = "" if row.is_leader else with_interval(row.gap, row.gap_ci)
     return ["", str(row.rank or "–"), label, figure(row.mean), plus_minus(row.ci_total), plus_minus(row.ci_usual), gap]
 

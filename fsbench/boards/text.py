@@ -24,6 +24,8 @@ LATEX = {
     ">": r"\textgreater{}",
     '"': r"\texttt{\char34}",
     "−": "$-$",
+    ONE_SEED: r"$^\dagger$",
+    LEAK: r"$^\ddagger$",
 }
 GREEK = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi
     omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega""".split()  # noqa: SIM905
@@ -82,7 +84,8 @@ def assignments(values: Mapping[str, Any]) -> str:
 
 def plugin_text(used: Used) -> str:
     """Such as `omniglot (rotations=true)`."""
-    return f"{used.name} ({values})" if (values := assignments(used.parameters)) else used.name
+    values = assignments({key: value for key, value in used.parameters.items() if value not in ([], {})})
+    return f"{used.name} ({values})" if values else used.name
 
 
 def value_text(value: Any) -> str:

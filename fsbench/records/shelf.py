@@ -80,10 +80,13 @@ class Shelf:
         StoredLayout(layout=layout).write(self.layout_path(layout.fingerprint))
         record.write(self.record_path(record.id))
 
+    def record_paths(self) -> list[Path]:
+        return [path for path in sorted(self.folder.glob("*.json")) if path.name != LISTING]
+
     def unlisted(self) -> list[Path]:
         """The records that the listing doesn't name."""
         listed = set(self.listing().row_ids()) if self.listing_path.exists() else set()
-        return [path for path in sorted(self.folder.glob("*.json")) if path.name != LISTING and path.stem not in listed]
+        return [path for path in self.record_paths() if path.stem not in listed]
 
     def unused_layouts(self) -> list[Path]:
         """The layouts that no listed record refers to."""

@@ -1,35 +1,90 @@
 """Bringing output folders into line with a suite, from the records that they have. Needs no data or torch."""
 
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from fsbench.boards.publish import publish
+from fsbench.boards.publish import abandoned, folder_lock, mismatch, mismatches, publish
+from fsbench.errors import FsbenchError
 from fsbench.records.shelf import Shelf
 from fsbench.registry.index import providers
 from fsbench.registry.local import local_files
-from fsbench.suite.model import Suite
+from fsbench.suite.model import Benchmark, Suite
 from fsbench.suite.rows import rows_of
+
+
+def shelves_of(suite: Suite) -> dict[Benchmark, Shelf]:
+    """The suite's benchmarks that have been run."""
+    shelves = {benchmark: Shelf(benchmark.folder, benchmark.name) for benchmark in suite.benchmarks.values()}
+    return {benchmark: shelf for benchmark, shelf in shelves.items() if shelf.folder.is_dir()}
+
+
+def protocols_of(suite: Suite | None) -> AbstractContextManager[None]:
+    """Load the suite's own files, but only for a protocol that isn't there yet: they most likely import torch."""
+    needed = {benchmark.protocol.name for benchmark in shelves_of(suite)} if suite else set()
+    lacks_one = not needed <= {provider.name for provider in providers("protocol")}
+    return local_files(suite.plugins if suite and lacks_one else [])
 
 
 def rebuild(suite: Suite) -> list[Shelf]:
     """List and publish each of the suite's benchmarks that has been run, and return their shelves."""
-    shelves = {benchmark: Shelf(benchmark.folder, benchmark.name) for benchmark in suite.benchmarks.values()}
-    shelves = {benchmark: shelf for benchmark, shelf in shelves.items() if shelf.folder.is_dir()}
-    # The suite's own files most likely import torch, so they are loaded only for a protocol.
-    is_installed = {benchmark.protocol.name for benchmark in shelves} <= {each.name for each in providers("protocol")}
-    with local_files([] if is_installed else suite.plugins):
-        for benchmark, shelf in shelves.items():
-            rows_of(benchmark).listing.write(shelf.listing_path)
+    shelves = shelves_of(suite)
+    with protocols_of(suite):
+        for shelf, listing in [(shelf, rows_of(benchmark).listing) for benchmark, shelf in shelves.items()]:
+            listing.write(shelf.listing_path)
         for folder in dict.fromkeys(shelf.out for shelf in shelves.values()):
             publish(folder)
     return list(shelves.values())
 
 
-def orphans(suite: Suite, folders: set[Path]) -> list[Path]:
+def suite_mismatches(suite: Suite, folders: Collection[Path]) -> list[str]:
+    """What `rebuild` would change, and the pages that have lost their records."""
+    with protocols_of(suite):
+        listings = (
+            mismatch(shelf.listing_path, rows_of(benchmark).listing.text(), "the suite file")
+            for benchmark, shelf in shelves_of(suite).items()
+        )
+        return [*filter(None, listings), *(problem for folder in sorted(folders) for problem in mismatches(folder))]
+
+
+def orphans(suite: Suite, folders: Collection[Path]) -> list[Path]:
     """The records in `folders` that the suite no longer names: those of changed entries and of removed benchmarks."""
-    found = []
+    return [
+        path
+        for shelf, is_removed in _own_shelves(suite, folders)
+        for path in (shelf.record_paths() if is_removed else shelf.unlisted())
+    ]
+
+
+def prune(suite: Suite, folders: Collection[Path]) -> list[Path]:
+    """Delete the orphans and all that only they needed, and return what went. Call `rebuild` first."""
+    deleted: list[Path] = []
+    with protocols_of(suite):
+        for folder in sorted(folders):
+            with folder_lock(folder):
+                for shelf, is_removed in list(_own_shelves(suite, [folder])):
+                    deleted += _delete([shelf.folder] if is_removed else shelf.unlisted() + shelf.unused_layouts())
+                deleted += _delete(abandoned(folder))
+                _delete([plots for plots in folder.glob("plots/*/") if not any(plots.iterdir())])
+            publish(folder)
+    return deleted
+
+
+def _own_shelves(suite: Suite, folders: Collection[Path]) -> Iterator[tuple[Shelf, bool]]:
+    """The shelves that this suite made, and whether it has since dropped or moved their benchmark."""
+    named = {shelf.folder.resolve() for shelf in shelves_of(suite).values()}
     for shelf in (shelf for folder in sorted(folders) for shelf in Shelf.all_in(folder)):
-        if shelf.benchmark in suite.benchmarks:
-            found += shelf.unlisted()
-        elif suite.place.file and shelf.listing().suite == suite.place.file.name:
-            found += sorted(shelf.folder.glob("*.json"))
-    return found
+        with suppress(FsbenchError):  # Publishing reports a damaged listing.
+            made_by, is_named = shelf.listing().suite, shelf.folder.resolve() in named
+            if is_named or (suite.place.file and made_by == suite.place.file.name):
+                yield shelf, not is_named
+
+
+def _delete(paths: list[Path]) -> list[Path]:
+    for path in paths:
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+    return paths
