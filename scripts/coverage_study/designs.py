@@ -95,9 +95,8 @@ LIMITS = [
 ]
 
 TIES = [
-    Design("Untrained, 600 images a class, 1 + 5", [600] * 20, 1, 5),
     Design("Untrained, 600 images a class, 5 + 15", [600] * 20, 5, 15, episodes=(600,)),
-    Design("Untrained, 60 images a class, 1 + 5", [60] * 20, 1, 5),
     Design("3 seeds each, 600 images a class, 1 + 5", [600] * 20, 1, 5, episodes=(600,), seeds=3),
     Design("3 shared seeds, 600 images a class, 1 + 5", [600] * 20, 1, 5, (600,), seeds=3, shared_networks=True),
+    Design("Untrained, 60 images a class, 1 + 5", [60] * 20, 1, 5),
 ]
