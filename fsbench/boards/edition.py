@@ -1,5 +1,6 @@
 """All that is made from one benchmark's records. It is cached by content, so unchanged boards cost little."""
 
+import hashlib
 import json
 import os
 import time
@@ -11,10 +12,10 @@ from typing import Any
 
 import fsbench
 from fsbench.cache.contents import SETTLED_NS, sha256_of
-from fsbench.cache.keys import Keys, combine
+from fsbench.cache.source import Sources
 from fsbench.cache.store import Slot
 from fsbench.records.shelf import Shelf
-from fsbench.registry.index import providers
+from fsbench.registry.index import Provider, providers
 
 STORED = "edition.json"
 
@@ -50,7 +51,7 @@ class Editions:
     """Editions from the cache, under the code as it is now."""
 
     def __init__(self) -> None:
-        self._code = combine(LOADED_HARNESS, _foreign_protocols())
+        self._code = digest(LOADED_HARNESS, [_protocol_code(provider) for provider in providers("protocol")])
 
     def of(self, shelf: Shelf) -> Edition:
         key = self._key(shelf)
@@ -74,7 +75,7 @@ class Editions:
             digests.append(
                 path.removeprefix(folder) + (_remembered(path, signature) if is_settled else sha256_of(path))
             )
-        return combine(self._code, shelf.benchmark, "\n".join(digests))
+        return digest(self._code, shelf.benchmark, "\n".join(digests))
 
 
 @lru_cache(maxsize=2**15)
@@ -96,19 +97,21 @@ def _store(edition: Edition, folder: Path) -> None:
 
 def _harness_digest() -> str:
     """Of all its source, which is quicker to read than its imports are to follow."""
-    return combine([sha256_of(path) for path in sorted(Path(fsbench.__file__).parent.rglob("*.py"))])
+    return digest([sha256_of(path) for path in sorted(Path(fsbench.__file__).parent.rglob("*.py"))])
 
 
-def _foreign_protocols() -> list[tuple[str, str]]:
-    """The code of the protocols that plugins offer, since those estimate their own variances."""
-    keys, found = Keys(), []
-    for provider in providers("protocol"):
-        if not isinstance(source := provider.source, EntryPoint):
-            found.append((provider.name, keys.of_object(source)))
-        else:
-            is_ours = source.module.startswith("fsbench.")
-            found.append((provider.name, source.value + ("" if is_ours else keys.of_module(source.module))))
-    return found
+def _protocol_code(provider: Provider) -> list[Any]:
+    """A plugin's protocol estimates its own variances, so its code counts too."""
+    if isinstance(source := provider.source, EntryPoint):
+        is_ours = source.module.startswith("fsbench.")
+        return [provider.name, source.value, is_ours or Sources().closure([source.module])]
+    from fsbench.cache.keys import Keys  # It imports torch, as a local plugin mostly has already.
+
+    return [provider.name, Keys().of_object(source)]
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
 
 
 LOADED_HARNESS = _harness_digest()

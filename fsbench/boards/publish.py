@@ -10,10 +10,9 @@ from pathlib import Path
 from filelock import BaseFileLock
 
 from fsbench.boards.csv_rows import HEADER, csv_lines
-from fsbench.boards.edition import Edition, Editions, fresh_edition
+from fsbench.boards.edition import Edition, Editions, digest, fresh_edition
 from fsbench.boards.index import index_text, unreadable_section
 from fsbench.boards.text import STAMP
-from fsbench.cache.keys import combine
 from fsbench.cache.store import lock
 from fsbench.errors import FsbenchError
 from fsbench.files import write_atomically
@@ -29,8 +28,7 @@ def publish(out: Path, benchmarks: Collection[str] | None = None) -> None:
     way and must go on: that board stays as it was. `terminal_table` and `result_rows` raise the error for it.
     """
     with folder_lock(out):
-        source, editions, files = Editions(), [], {}
-        chosen = []
+        source, editions, chosen, files = Editions(), [], [], dict[str, str]()
         for shelf in Shelf.all_in(out):
             is_chosen = benchmarks is None or shelf.benchmark in benchmarks
             try:
@@ -81,7 +79,7 @@ def abandoned(out: Path) -> list[Path]:
 
 def folder_lock(out: Path) -> BaseFileLock:
     """Held from reading the records to writing the boards, so that the last run to finish sees all the others' work."""
-    return lock(f"boards-{combine(str(out.resolve()))}")
+    return lock(f"boards-{digest(str(out.resolve()))}")
 
 
 def _covering(editions: Sequence[Edition]) -> dict[str, str]:

@@ -50,7 +50,7 @@ def verdict(benchmark: str, table: Table, a: str, b: str) -> Verdict:
         words = f"'{better}' is better than '{worse}', by {low} to {high} points."
     else:
         words = f"They can't be told apart. Any gap is under {figure(abs(difference) + half_width)} points."
-    words = " ".join([words, *_caveats(first, second)])
+    words = "\n".join([words, *_caveats(first, second)])
     return replace(found, ci_total=half_width, better=better if gap.significant else None, verdict=words)
 
 

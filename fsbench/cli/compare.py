@@ -27,7 +27,7 @@ def compare(
         if each.difference is not None:
             gap = with_interval(each.difference, each.ci_total)
             lines.append(f"{figure(each.mean_a)} − {figure(each.mean_b)} = {gap} points{_chance(each.p_value)}")
-        blocks.append("\n  ".join(map(one_line, [*lines, each.verdict])))
+        blocks.append("\n  ".join(map(one_line, [*lines, *each.verdict.splitlines()])))
     click.echo("\n\n".join(blocks))
 
 

@@ -20,7 +20,7 @@ from made_records import Maker, layout
 AS_IN_A_RUN = """
 import sys, time
 from pathlib import Path
-import fsbench.cache.keys, fsbench.cache.store, fsbench.registry.index, fsbench.suite.rows
+import fsbench.cache.source, fsbench.cache.store, fsbench.registry.index, fsbench.suite.rows
 from fsbench.records.shelf import Shelf
 began, out = time.perf_counter(), Path(sys.argv[1])
 from fsbench.boards.publish import publish, terminal_table
