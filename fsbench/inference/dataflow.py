@@ -45,7 +45,8 @@ class Call:
 
     def tail(self) -> Tail:
         normed = self.only_reader(functional.batch_norm)
-        return Tail(normed.norm if normed else None, relu=(normed or self).only_reader(functional.relu) is not None)
+        last = normed if normed and normed.norm else self
+        return Tail(last.norm, relu=last.only_reader(functional.relu) is not None)
 
 
 class Dataflow(TorchFunctionMode):
@@ -77,25 +78,17 @@ class Dataflow(TorchFunctionMode):
         found = {weight: {call.tail() for call in calls} for weight, calls in self._convolutions.items()}
         return {weight: tails.pop() for weight, tails in found.items() if len(tails) == 1}
 
-    def _norm(
-        self,
-        _: Tensor,
-        mean: Tensor,
-        variance: Tensor,
-        *,
-        weight: Any,
-        bias: Any,
-        training: bool,
-        eps: float,
-        **__: Any,
-    ) -> Norm:
-        if training:
-            # A pool is in class order, so a batch's statistics would tell each image its class.
-            raise FsbenchError(
-                "a batch norm uses the statistics of the test images, which leaks them into each other's features. "
-                "Give it running statistics (`track_running_stats=True`), or use group norm."
-            )
-        return self._norms.setdefault(mean, Norm(mean, variance, weight, bias, eps))
+    def _norm(self, x: Tensor, mean: Tensor, variance: Tensor, *, training: bool, **options: Any) -> Norm | None:
+        if not training:
+            norm = Norm(mean, variance, options["weight"], options["bias"], options["eps"])
+            return self._norms.setdefault(mean, norm)
+        if len(x) == 1:  # Some networks standardise their weights this way, as a batch of one.
+            return None
+        # A pool is in class order, so a batch's statistics would tell each image its class.
+        raise FsbenchError(
+            "a batch norm uses the statistics of the test images, which leaks them into each other's features. "
+            "Give it running statistics (`track_running_stats=True`), or use group norm."
+        )
 
 
 def _tensors(values: Iterable[Any]) -> Iterator[Tensor]:

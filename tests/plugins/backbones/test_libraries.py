@@ -58,6 +58,7 @@ def test_torchvision_preprocessing_is_its_own(name):
     [
         ("resnet18.a1_in1k", {}, (512, 2, 2)),
         ("tf_efficientnet_b0.in1k", {}, (1280, 2, 2)),
+        ("test_nfnet.r160_in1k", {}, (192, 2, 2)),
         (DINO, {"depth": 1}, (384, 4, 4)),
         ("vit_base_patch16_clip_224.openai", {"depth": 1, "embed_dim": 48}, (48, 3, 3)),
         ("swin_tiny_patch4_window7_224.ms_in1k", {"depths": (1, 1), "num_heads": (3, 6)}, (192, 7, 7)),
