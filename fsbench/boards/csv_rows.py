@@ -27,13 +27,14 @@ def csv_lines(rows: Iterable[Mapping[str, Any]]) -> str:
     lines = []
     for row in rows:
         # With the default line ending, which makes the writer quote both kinds of line break.
-        csv.writer(line := io.StringIO()).writerow(_cell(row.get(column)) for column in COLUMNS)
+        csv.writer(line := io.StringIO()).writerow(row.get(column) for column in COLUMNS)
         lines.append(line.getvalue().removesuffix("\r\n") + "\n")
     return "".join(lines)
 
 
-def _cell(value: Any) -> Any:
-    return spreadsheet(value) if isinstance(value, str) else value
+def guarded(row: Mapping[str, Any]) -> dict[str, Any]:
+    """The row with no text that a spreadsheet would run as a formula."""
+    return {column: spreadsheet(value) if isinstance(value, str) else value for column, value in row.items()}
 
 
 def _values(board: Board, row: Row) -> dict[str, Any]:

@@ -33,7 +33,7 @@ class Edition:
 def fresh_edition(shelf: Shelf) -> Edition:
     """Made from the records, without a look at the cache."""
     # These bring in SciPy, which a run that changes nothing can do without.
-    from fsbench.boards.csv_rows import csv_lines, rows_of
+    from fsbench.boards.csv_rows import csv_lines, guarded, rows_of
     from fsbench.boards.index import index_section
     from fsbench.boards.latex import latex_text
     from fsbench.boards.page import page_text
@@ -44,7 +44,7 @@ def fresh_edition(shelf: Shelf) -> Edition:
     board = read_board(shelf)
     plots, rows = Plots(board), rows_of(board)
     pages = {shelf.page.name: page_text(board, plots), f"{shelf.benchmark}.tex": latex_text(board)}
-    return Edition(plots.files | pages, index_section(board), rows, csv_lines(rows), terminal_text(board))
+    return Edition(plots.files | pages, index_section(board), rows, csv_lines(map(guarded, rows)), terminal_text(board))
 
 
 class Editions:

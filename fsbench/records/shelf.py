@@ -88,11 +88,11 @@ class Shelf:
         listed = set(self.listing().row_ids()) if self.listing_path.exists() else set()
         return [path for path in self.record_paths() if path.stem not in listed]
 
-    def unused_layouts(self) -> list[Path]:
-        """The layouts that no listed record refers to."""
+    def unused_files(self) -> list[Path]:
+        """The layouts, and the files that protocols keep under a fingerprint, that no listed record refers to."""
         records = filter(None, map(self.record, self.listing().row_ids()))
-        used = {self.layout_path(record.fingerprint) for record in records}
-        return sorted(set(self.folder.glob("layouts/*.json")) - used)
+        used = {str(name) for record in records for name in (record.fingerprint, *record.protocol.parameters.values())}
+        return [path for path in sorted(self.folder.glob(f"*/{'[0-9a-f]' * 32}.*")) if path.stem not in used]
 
 
 def _check_name(path: Path, found: str, expected: str) -> None:

@@ -64,7 +64,7 @@ def prune(suite: Suite, folders: Collection[Path]) -> list[Path]:
         for folder in sorted(folders):
             with folder_lock(folder):
                 for shelf, is_removed in list(_own_shelves(suite, [folder])):
-                    deleted += _delete([shelf.folder] if is_removed else shelf.unlisted() + shelf.unused_layouts())
+                    deleted += _delete([shelf.folder] if is_removed else shelf.unlisted() + shelf.unused_files())
                 deleted += _delete(abandoned(folder))
                 _delete([plots for plots in folder.glob("plots/*/") if not any(plots.iterdir())])
             publish(folder)

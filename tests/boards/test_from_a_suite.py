@@ -111,6 +111,22 @@ def test_a_local_protocol_is_loaded_to_rebuild_its_board(cli, suite, project):
     assert results(project)[0]["ci_total"]
 
 
+def test_imported_episodes_are_ranked_pruned_and_rebuilt_without_their_file(cli, suite, project):
+    cli("run", suite, "--only", "mine", "--out", "drawn"), cli("episodes", suite, "--only", "mine")
+    (file,) = project.glob("episodes/mine/*.csv")
+    suite.write_text(re.sub("{name: episodes.*", f"{{name: episode-file, path: '{file}'}}", SUITE))
+    cli("run", suite)
+    drawn = csv.DictReader((project / "drawn/results.csv").read_text().splitlines())
+    assert [row["ci_total"] for row in results(project)] == [row["ci_total"] for row in drawn]
+    assert cli("predictions", "protonet").stdout.count("\n") == 1 + 50 * 25
+
+    file.write_text("".join(file.read_text().splitlines(keepends=True)[: 1 + 40 * 30]))
+    cli("run", suite, "--entry", "protonet")
+    assert len({row["group"] for row in results(project)}) == 2
+    cli("run", suite), file.unlink(), cli("leaderboard", "--prune")
+    assert len(list(project.rglob("*/episodes/*.npz"))) == 1 and cli("leaderboard", "--check").exit_code == 0
+
+
 class Spy(fsbench.Method):
     """Reads the split off the last feature. Sign 1 is right on the validation classes, and -1 on the test classes."""
 
