@@ -54,7 +54,7 @@ def sha256_of(path: str | Path) -> str:
 def _digests(paths: list[str]) -> NDArray[np.uint8]:
     settled_before = time.time_ns() - SETTLED_NS
     notes = np.fromiter((blank_note(path, _status(path)) for path in paths), NOTE, len(paths))
-    notebook = Notebook(os.path.dirname(os.path.commonprefix(paths)))
+    notebook = Notebook(os.path.dirname(os.path.commonprefix(paths)))  # noqa: RUF071
     unknown = np.flatnonzero(~notebook.fill_in(notes))
 
     digests, report = notes["digest"], progress("checksums", len(unknown))

@@ -84,7 +84,7 @@ def open_pools(splits: Mapping[str, Split]) -> dict[str, Pool]:
                 f"the {name} and {other_name} splits overlap in {len(shared)} classes, such as '{shared[0]}'. "
                 f"Few-shot splits are by class: keep each class in one split.{restarts}"
             )
-    return pools
+    return {name: pools[name] for name in SPLITS if name in pools}
 
 
 def open_pool(split: Split) -> Pool:

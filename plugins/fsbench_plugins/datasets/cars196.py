@@ -1,6 +1,6 @@
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from fsbench import FsbenchError, Split
 from fsbench_plugins.datasets.readers.copies import read_copy
@@ -24,7 +24,7 @@ class Cars196(PublicDataset):
         "a mirror, as the publisher's site is gone: car_ims/ with cars_annos.mat, or torchvision's stanford_cars/, "
         "or Kaggle's car_data/ with names.csv"
     )
-    sizes = {"train": (98, 8054), "test": (98, 8131)}
+    sizes: ClassVar = {"train": (98, 8054), "test": (98, 8131)}
 
     def read(self, root: Path) -> dict[str, Split]:
         if (root / "cars_annos.mat").is_file():

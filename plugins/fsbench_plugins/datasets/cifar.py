@@ -44,7 +44,7 @@ class Cifar10(Undivided):
     origin = "cifar-10"
     folders = ("cifar-10-batches-py", "cifar10")
     archive = Archive(f"{PUBLISHER}/cifar-10-python.tar.gz", "md5:c58f30108f718f92721af3b95e74349a", folders[0])
-    sizes = {"test": (10, 60_000)}
+    sizes: ClassVar = {"test": (10, 60_000)}
     is_balanced = True
 
     def read_whole(self, root: Path) -> Split:
@@ -64,7 +64,7 @@ class Cifar100(FromCifar100, Undivided):
     """CIFAR-100: 100 classes × 600 images at 32 px, with the official test images held out."""
 
     citation = CITATION
-    sizes = {"test": (100, 60_000)}
+    sizes: ClassVar = {"test": (100, 60_000)}
 
     def read_whole(self, root: Path) -> Split:
         return read_cifar(root)
@@ -91,7 +91,7 @@ class FC100(CifarSplit):
     citation = "Oreshkin, Rodríguez and Lacoste. TADAM. NeurIPS 2018. Images: Krizhevsky 2009."
     folders = (*FromCifar100.folders, "FC100", "fc100")
     pack_names = "FC100_*.pickle"
-    sizes = {"train": (60, 36_000), "val": (20, 12_000), "test": (20, 12_000)}
+    sizes: ClassVar = {"train": (60, 36_000), "val": (20, 12_000), "test": (20, 12_000)}
 
     # A superclass a line: large carnivores, large omnivores and herbivores, non-insect invertebrates, small mammals.
     val = """bear leopard lion tiger wolf
@@ -114,7 +114,7 @@ class CifarFS(CifarSplit):
     )
     folders = (*FromCifar100.folders, "CIFAR_FS", "cifar-fs")
     pack_names = "CIFAR_FS_*.pickle"
-    sizes = {"train": (64, 38_400), "val": (16, 9_600), "test": (20, 12_000)}
+    sizes: ClassVar = {"train": (64, 38_400), "val": (16, 9_600), "test": (20, 12_000)}
 
     val = """beaver beetle butterfly camel cattle crab crocodile flatfish lamp maple_tree motorcycle otter sea shark
         television tractor"""

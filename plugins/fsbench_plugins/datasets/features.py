@@ -18,4 +18,6 @@ class Features(Divisible):
 
     def load(self) -> dict[str, Split]:
         paths = {"train": self.train, "val": self.val, "test": self.path}
-        return self.divided({name: read_features(existing(path)) for name, path in paths.items() if path})
+        parts = {name: read_features(existing(path)) for name, path in paths.items() if path}
+        # Shared labels here mostly mean that each file counts from 0, so the advice to join the files would be wrong.
+        return self.divided(parts) if self.split else parts

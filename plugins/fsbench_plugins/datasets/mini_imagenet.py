@@ -1,6 +1,7 @@
 import re
 from functools import cache
 from pathlib import Path
+from typing import ClassVar
 
 from fsbench import Split
 from fsbench_plugins.datasets.readers.files import listing
@@ -19,7 +20,7 @@ class MiniImageNet(ImageNetSubset):
         "or a folder for each class, or the three mini-imagenet-cache-*.pkl files"
     )
     class_list = "mini_imagenet.txt"
-    sizes = {"train": (64, 38_400), "val": (16, 9_600), "test": (20, 12_000)}
+    sizes: ClassVar = {"train": (64, 38_400), "val": (16, 9_600), "test": (20, 12_000)}
     is_balanced = True
 
     def read_loose(self, root: Path) -> Split:

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import ClassVar
 
 from fsbench import Archive, Preprocessing, Split, data_folder
 from fsbench_plugins.datasets.readers.folders import read_classes
@@ -31,7 +32,7 @@ class Omniglot(PublicDataset):
     augment = ()
     origin = "omniglot"
     folders = ("omniglot-py",)
-    sizes = {"train": (1028, 20_560), "val": (172, 3440), "test": (423, 8460)}
+    sizes: ClassVar = {"train": (1028, 20_560), "val": (172, 3440), "test": (423, 8460)}
     is_balanced = True
 
     rotations: bool = True

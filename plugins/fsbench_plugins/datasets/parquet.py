@@ -1,4 +1,3 @@
-from itertools import combinations
 from pathlib import Path
 
 from fsbench import FsbenchError, Split
@@ -22,6 +21,11 @@ class Parquet(Divisible):
         if not shards:
             raise FsbenchError(f"{self.path} holds no parquet files. Give a file, or the folder that they are in.")
         parts = {split: read_images(files, self.image_column, self.label_column) for split, files in shards.items()}
-        classes = [set(part.labels) for part in parts.values()]
-        is_by_image = all(first <= second or second <= first for first, second in combinations(classes, 2))
-        return self.divided({"test": join(parts)} if is_by_image and len(parts) > 1 else parts)
+        return self.divided({"test": join(parts)} if _are_by_image(parts) else parts)
+
+
+def _are_by_image(parts: dict[str, Split]) -> bool:
+    """A small part may lack some of the classes. With bare numbers, though, it may be counting other ones from 0."""
+    *others, largest = sorted((set(part.labels) for part in parts.values()), key=len)
+    are_numbers = all(label.isdecimal() for label in largest)
+    return bool(others) and all(classes == largest if are_numbers else classes <= largest for classes in others)

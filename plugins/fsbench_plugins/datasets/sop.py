@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import ClassVar
 
 from fsbench import Archive, Split
 from fsbench_plugins.datasets.readers.public import PublicDataset, photographs
@@ -18,7 +19,7 @@ class StanfordOnlineProducts(PublicDataset):
         checksum="md5:7f73d41a2f44250d4779881525aea32e",
         folder="Stanford_Online_Products",
     )
-    sizes = {"train": (11_318, 59_551), "test": (11_316, 60_502)}
+    sizes: ClassVar = {"train": (11_318, 59_551), "test": (11_316, 60_502)}
 
     def read(self, root: Path) -> dict[str, Split]:
         return {split: _read_list(root / f"Ebay_{split}.txt") for split in ("train", "test")}

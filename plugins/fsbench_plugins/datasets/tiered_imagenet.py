@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import ClassVar
 
 from fsbench import Split
 from fsbench_plugins.datasets.readers.files import listing
@@ -16,7 +17,7 @@ class TieredImageNet(ImageNetSubset):
         "or the {train,val,test}_labels.pkl files with their _images_png.pkl or _images.npz"
     )
     class_list = "tiered_imagenet.txt"
-    sizes = {"train": (351, 448_695), "val": (97, 124_261), "test": (160, 206_209)}
+    sizes: ClassVar = {"train": (351, 448_695), "val": (97, 124_261), "test": (160, 206_209)}
 
     def read_loose(self, root: Path) -> Split:
         # It is all of ImageNet's training images of its classes, so ImageNet itself will do.

@@ -39,6 +39,7 @@ def read_manifest(
         "label": [label_column] if label_column else LABEL_HEADINGS,
     }
     lines: dict[str, int] = {}  # by path
+    spellings: dict[str, str] = {}  # of the labels. Single letters, such as A and a, may well be two classes.
     labels, splits = [], []
     for line, row in read_table(file, required, {"split": SPLIT_HEADINGS}):
         if (path := find(row["path"], row["label"])) is None:
@@ -47,7 +48,10 @@ def read_manifest(
             raise FsbenchError(f"{file}:{line}: '{row['path']}' is on line {lines[path]} too. List each image once.")
         if (destination := split_named(row.get("split", "test"))) is None:
             raise FsbenchError(f"{file}:{line}: '{row['split']}' is not a split. Write train, val or test.")
-        labels.append(row["label"])
+        label = " ".join(row["label"].split())  # Pasted text brings other kinds of space.
+        if len(label) > 1 and (known := spellings.setdefault(label.casefold(), label)) != label:
+            raise FsbenchError(f"{file}:{line}: is '{label}' the class '{known}'? Spell them alike, or rename one.")
+        labels.append(label)
         splits.append(destination)
     if not lines:
         raise FsbenchError(f"{file} lists no images. Add a row for each.")
@@ -85,4 +89,4 @@ def finder(root: Path) -> Finder:
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())

@@ -65,14 +65,14 @@ def find_overlap(parts: Mapping[str, Split]) -> str | None:
 class Divisible(Dataset):
     """A dataset whose classes the user may divide."""
 
-    split: tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat] | None = None
+    split: tuple[NonNegativeFloat, ...] | None = None
     """Divide the classes at random into train, val and test in these proportions, such as [64, 16, 20]."""
     seed: int = 0
     """The seed of that division."""
 
     def __post_init__(self) -> None:
-        if self.split and not any(self.split):
-            raise ValueError("`split` gives no share to any of train, val and test. Try [64, 16, 20]")
+        if self.split is not None and (len(self.split) != len(SPLITS) or not any(self.split)):
+            raise ValueError("`split` takes three shares, for train, val and test. Try [64, 16, 20] or [8, 0, 2]")
 
     def divided(self, parts: Mapping[str, Split]) -> dict[str, Split]:
         """The parts as they are or, if `split` is given, joined and divided anew."""

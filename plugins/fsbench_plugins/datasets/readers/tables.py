@@ -46,7 +46,7 @@ def read_table(
     rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     try:
         for row in rows:
-            cells = [cell.strip() for cell in row]
+            cells = [cell.replace("\0", "").strip() for cell in row]
             if rows.line_num <= header_line or cells == header or not any(cells):
                 continue
             if any(cells[len(header) :]):
