@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from fsbench.registry.hooks import hookimpl as hookimpl
     from fsbench.registry.local import register as register
     from fsbench.registry.local import unregister as unregister
+    from fsbench.running.comparison import compare as compare
+    from fsbench.running.predictions import predictions as predictions
 else:
     __all__ = list(EXPORTS)
 

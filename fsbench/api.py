@@ -14,7 +14,7 @@ from fsbench.errors import FsbenchError
 from fsbench.records.shelf import Shelf
 from fsbench.registry.hooks import listening
 from fsbench.running.bars import ProgressBars
-from fsbench.running.rebuild import rebuild
+from fsbench.running.rebuild import protocols_of, rebuild
 from fsbench.running.writers import BoardWriter, RecordWriter
 from fsbench.suite.model import read_suite
 
@@ -97,7 +97,9 @@ def leaderboard(source: Location, *, out: Location | None = None) -> pd.DataFram
     if Path(source).is_dir():
         publish(Path(source))
         return _frame(Shelf.all_in(Path(source)))
-    return _frame(rebuild(read_suite(source, Path(out) if out else None)))
+    suite = read_suite(source, Path(out) if out else None)
+    with protocols_of(suite):
+        return _frame(rebuild(suite))
 
 
 def _frame(shelves: Iterable[Shelf]) -> pd.DataFrame:

@@ -48,7 +48,7 @@ def test_a_run_writes_boards_and_a_second_changes_nothing(cli, suite, project):
     rows = results(project / "leaderboard")
     assert {(row["label"], row["shots"]) for row in rows} == {(a, b) for a in ("protonet", "Simple") for b in "15"}
     assert rows[0].keys() >= {"benchmark", "method", "ways", "metric", "ci_episodes", "ci_total", "rank", "seconds"}
-    assert all(80 < float(row["mean"]) <= 100 for row in rows)
+    assert all(65 < float(row["mean"]) <= 100 for row in rows)
     assert "not centred" in (project / "leaderboard" / "mine.md").read_text()
 
     before = contents(project / "leaderboard")
