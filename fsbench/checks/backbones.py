@@ -13,6 +13,8 @@ from fsbench.checks.rig import require_rows
 from fsbench.checks.steps import require_gradients
 from fsbench.contracts.backbone import feature_maps
 from fsbench.contracts.preprocessing import Preprocessing
+from fsbench.data.download import downloads_allowed
+from fsbench.errors import NotDownloadedError
 from fsbench.hardware import seeded
 from fsbench.jobs.job import Workspace
 from fsbench.jobs.network import Built
@@ -36,6 +38,9 @@ class Specimen:
 
     @cached_property
     def module(self) -> nn.Module:
+        # Model libraries fetch weights by themselves, so they can't be stopped once `build` is called.
+        if getattr(self.built().backbone.component, "downloads", False) and not downloads_allowed.get():
+            raise NotDownloadedError("its weights come from a download")
         return self.built().module()
 
     @cached_property

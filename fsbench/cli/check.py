@@ -37,6 +37,8 @@ def check(
     from fsbench.registry.local import local_files
 
     parameters, is_file, passed = dict(map(_parameter, assignments)), name.endswith(".py"), True
+    if len(parameters) < len(assignments):
+        raise FsbenchError("a parameter is given twice. Keep one.")
     with local_files(files):
         known = _offered(kind)
         with local_files([Path(name)] * is_file):
@@ -55,7 +57,7 @@ def check(
                     if outcome.error and context.find_root().params["debug"]:
                         traceback.print_exception(outcome.error)
                 if not report.passed and not report.failures and not download:
-                    click.echo("Add --download to fetch it.")
+                    click.echo("Nothing is fetched without --download.")
     context.exit(0 if passed else 1)
 
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from fsbench.contracts.method import Method
     from fsbench.contracts.metric import Metric
+    from fsbench.data.pool import Pool
     from fsbench.statistics import Estimates
 
 Scores = NDArray[np.float64]
@@ -38,6 +39,13 @@ class Protocol(Component):
     def title(self) -> str:
         """A setting's heading."""
         raise NotImplementedError
+
+    def bound(self, pool: Pool) -> Self:
+        """This setting for one split, if it needs more than the layout, such as the images' names.
+
+        It comes before `check`. The result is what runs, and its parameters are what records hold.
+        """
+        return self
 
     def check(self, layout: Layout) -> None:
         """Raise FsbenchError if this setting can't be run on these classes."""

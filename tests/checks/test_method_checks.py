@@ -398,3 +398,8 @@ def test_checking_changes_neither_the_method_nor_the_generators():
 def test_the_checks_run_on_a_gpu():
     assert check(Classifies, device="cuda").passed
     assert [each.check for each in check(BatchNormInTraining, device="cuda").failures] == ["inductive"]
+
+
+def test_a_fixed_tolerance_would_fail_an_honest_method(monkeypatch):
+    monkeypatch.setattr("fsbench.checks.agreement.SHAKE_MARGIN", 0)
+    assert "query order" in failures(Cancels)
