@@ -25,6 +25,8 @@ class BDCSPN(VectorMethod):
     """Classify the shifted queries. EasyFSL shifts them only to correct the prototypes."""
 
     def predict(self, episodes: Episodes) -> Tensor:
-        rectification = Rectification(episodes, self.pseudo_labels)
-        queries = rectification.queries if self.classify_shifted else episodes.queries
-        return cosine_similarities(queries, rectification.within_class(self.temperature))
+        rectified = Rectification(episodes, self.pseudo_labels)
+        prototypes = rectified.within_class(self.temperature)
+        if self.classify_shifted:
+            return rectified.cosines_to(prototypes)[..., rectified.known :].mT
+        return cosine_similarities(episodes.queries, prototypes)

@@ -9,4 +9,4 @@ class Finetune(TunedPrototypes):
     """
 
     citation = "Chen, Liu, Kira, Wang and Huang. A Closer Look at Few-shot Classification. ICLR 2019."
-    batch_bytes = 16 * 2**20
+    batch_bytes = 32 * 2**20

@@ -39,8 +39,9 @@ class LaplacianShot(CentredMethod):
         return 0.1 * self.regularization**0.5
 
     def predict(self, episodes: Episodes) -> Tensor:
-        scores = own_scores = closeness(*self.prototypes_and_queries(episodes))
-        voters = [row.expand_as(scores) for row in nearest_others(episodes.queries, self.neighbours - 1)]
+        prototypes, queries = self.prototypes_and_queries(episodes)
+        scores = own_scores = closeness(prototypes, queries)
+        voters = [row.expand_as(scores) for row in nearest_others(queries, self.neighbours - 1)]
         for _ in range(self.steps):
             assignments, scores = scores.softmax(1), own_scores
             for voter in voters:
@@ -52,18 +53,17 @@ class LaplacianShot(CentredMethod):
             return episodes.prototypes, episodes.queries
         rectified = Rectification(episodes)
         weigh = rectified.across_classes if self.rectification == "across-classes" else rectified.within_class
-        return weigh(self.temperature), rectified.queries if self.classify_shifted else episodes.queries
+        return weigh(self.temperature), rectified.queries.contiguous() if self.classify_shifted else episodes.queries
 
 
 def nearest_others(points: Tensor, count: int) -> Tensor:
     """The positions of each point's nearest other points: (count, episodes, 1, points)."""
     episodes, size, _ = points.shape
     nearest = points.new_empty(min(count, size - 1), episodes, 1, size, dtype=torch.long)
-    points = points - points.mean(1, keepdim=True)
     squares = torch.linalg.vector_norm(points, dim=2).square()[:, None]
     for start in range(0, size, QUERIES_AT_ONCE):
         block = slice(start, start + QUERIES_AT_ONCE)
-        nearness = (points[:, block] @ points.mT).sub_(squares, alpha=0.5)
+        nearness = torch.bmm(points[:, block], points.mT).sub_(squares, alpha=0.5)
         nearness.diagonal(start, 1, 2).fill_(-torch.inf)
         for rank in nearest:  # For a few neighbours, this is several times as fast as `topk`.
             found = nearness.max(2, keepdim=True).indices

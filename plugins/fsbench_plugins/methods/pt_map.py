@@ -1,6 +1,5 @@
 from typing import Annotated, Literal
 
-import torch
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor
 from torch.nn.functional import normalize, pad
@@ -8,6 +7,9 @@ from torch.nn.functional import normalize, pad
 from fsbench import Episodes, FsbenchError
 from fsbench_plugins.methods.parts.products import chained
 from fsbench_plugins.methods.parts.vectors import VectorMethod
+
+TOLERANCE = 1e-3  # Of a class's total.
+STEPS_BETWEEN_CHECKS = 8  # A check waits for the device.
 
 
 class PTMAP(VectorMethod):
@@ -21,7 +23,7 @@ class PTMAP(VectorMethod):
         "Hu, Gripon and Pateux. Leveraging the Feature Distribution in Transfer-based Few-Shot Learning. ICANN 2021."
     )
     transductive = True
-    batch_bytes = 64 * 2**20
+    batch_bytes = 128 * 2**20
 
     normalize: bool = True
     steps: NonNegativeInt = 20
@@ -36,8 +38,8 @@ class PTMAP(VectorMethod):
     """The paper's features are never negative. Ours keep their sign under the power; EasyFSL's become zero."""
     centre: bool = True
     """After the power, normalise, centre support and queries apart, and normalise again. EasyFSL doesn't."""
-    sinkhorn_steps: PositiveInt = 20
-    """Sinkhorn iterations in each step. They go on from where the step before stopped."""
+    sinkhorn_steps: PositiveInt = 1000
+    """The most Sinkhorn iterations in a step. They go on from where the step before stopped."""
 
     def shortest_length(self, dimensions: int) -> float:
         return 1e-3 if self.centre else 0.1
@@ -55,7 +57,7 @@ class PTMAP(VectorMethod):
         return normalize(powers, dim=1) if self.centre else powers
 
     def predict(self, episodes: Episodes) -> Tensor:
-        points, known = self.centred_points(episodes), episodes.support.shape[1]
+        points, known = self.centred_points(episodes), episodes.support_labels.shape[1]
         # A centre is kept as its weights on the points, so that no step depends on the number of dimensions.
         products_with_points = chained(points, points.mT)
         shares = pad(episodes.support_one_hot.mT, (0, points.shape[1] - known))
@@ -65,26 +67,34 @@ class PTMAP(VectorMethod):
             products = products_with_points(centres)
             squares = (products * centres).sum(2, keepdim=True)
             scores = self.regularization * (2 * products[..., known:] - squares)
-            offsets += balancing_offsets(scores + offsets, self.sinkhorn_steps)
-            shares[..., known:] = (scores + offsets).softmax(1)
+            shares[..., known:] = transport(scores, offsets, self.sinkhorn_steps)
             centres.lerp_(shares / shares.sum(2, keepdim=True), self.lr)
         return (scores + offsets).log_softmax(1).mT
 
     def centred_points(self, episodes: Episodes) -> Tensor:
         """The support, then the queries. Without `centre` they move as one, which changes no distance."""
-        points = torch.cat([episodes.support, episodes.queries], dim=1)
-        for part in points.tensor_split([episodes.support.shape[1]], dim=1) if self.centre else [points]:
+        points = episodes.joined()
+        for part in points.tensor_split([episodes.support_labels.shape[1]], dim=1) if self.centre else [points]:
             part -= part.mean(1, keepdim=True)
         return normalize(points, dim=2, out=points) if self.centre else points
 
 
-def balancing_offsets(scores: Tensor, steps: int) -> Tensor:
-    """What to add to each class's scores so that their softmax shares the queries equally, by Sinkhorn's iteration."""
-    # From a softmax, no query's weights can all underflow. The floor does the same for a class.
-    kernel = scores.softmax(1).clamp_min_(1e-20)
+def transport(scores: Tensor, offsets: Tensor, most_steps: int) -> Tensor:
+    """Each query's shares, such that all classes get the same total, by Sinkhorn's iteration.
+
+    The shares are a softmax of the scores plus `offsets`, the logarithms of Sinkhorn's class scalings, which are
+    updated in place. The paper's exp(scores) would underflow for distant points.
+    """
     per_class = scores.shape[2] / scores.shape[1]
-    scalings = torch.ones_like(kernel[..., :1]).mT
-    for _ in range(steps):
-        query_scalings = torch.bmm(scalings, kernel).reciprocal_()
-        scalings = per_class / torch.bmm(query_scalings, kernel.mT)
-    return scalings.log().mT
+    shares = (scores + offsets).softmax(1)
+    for _ in range(0, most_steps, STEPS_BETWEEN_CHECKS):
+        excess = shares.clamp_min_(1e-20).sum(2, keepdim=True).div_(per_class)
+        is_unsettled = (excess - 1).abs_().amax(1, keepdim=True) > TOLERANCE
+        if not is_unsettled.any():
+            break
+        for _ in range(STEPS_BETWEEN_CHECKS - 1):
+            query_totals = (shares / excess).sum(1, keepdim=True).mul_(per_class)
+            excess = (shares / query_totals).sum(2, keepdim=True)
+        offsets -= excess.log() * is_unsettled  # A settled episode stays put, whatever else is in its batch.
+        shares = (scores + offsets).softmax(1)
+    return shares

@@ -5,7 +5,6 @@ from typing import Literal
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
 
 Distance = Literal["cosine", "squared-euclidean", "euclidean"]
 
@@ -16,8 +15,7 @@ def _lengths(vectors: Tensor) -> Tensor:
 
 class Head(ABC):
     def __init__(self, points: Tensor) -> None:
-        # Each of a step's two products is quickest in a layout of its own.
-        self.rows, self.columns = points, points.mT.contiguous()
+        self.points = points
 
     @abstractmethod
     def scores(self, weights: Tensor) -> Tensor:
@@ -33,10 +31,10 @@ class SquaredEuclideanHead(Head):
 
     def scores(self, weights: Tensor) -> Tensor:
         lengths = _lengths(weights)
-        return torch.bmm(weights, self.columns).addcmul_(lengths, lengths, value=-0.5)
+        return torch.bmm(weights, self.points.mT).addcmul_(lengths, lengths, value=-0.5)
 
     def gradient(self, weights: Tensor, slopes: Tensor) -> Tensor:
-        return torch.bmm(slopes, self.rows).addcmul_(slopes.sum(2, keepdim=True), weights, value=-1)
+        return torch.bmm(slopes, self.points).addcmul_(slopes.sum(2, keepdim=True), weights, value=-1)
 
 
 class EuclideanHead(SquaredEuclideanHead):
@@ -58,20 +56,17 @@ class EuclideanHead(SquaredEuclideanHead):
 
 
 class CosineHead(Head):
-    """The cosine."""
-
-    def __init__(self, points: Tensor) -> None:
-        super().__init__(normalize(points, dim=2))
+    """The cosine, for points of unit length."""
 
     def scores(self, weights: Tensor) -> Tensor:
         self.lengths = _lengths(weights).clamp_min_(1e-12)
-        self.cosines = torch.bmm(weights, self.columns).div_(self.lengths)
+        self.cosines = torch.bmm(weights, self.points.mT).div_(self.lengths)
         return self.cosines
 
     def gradient(self, weights: Tensor, slopes: Tensor) -> Tensor:
         slopes = slopes / self.lengths
         along_weights = (slopes * self.cosines).sum(2, keepdim=True).div_(self.lengths)
-        return torch.bmm(slopes, self.rows).addcmul_(along_weights, weights, value=-1)
+        return torch.bmm(slopes, self.points).addcmul_(along_weights, weights, value=-1)
 
 
 HEADS: dict[Distance, type[Head]] = {

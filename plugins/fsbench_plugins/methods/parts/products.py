@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import torch
 from torch import Tensor
 
 
@@ -13,7 +14,7 @@ def closeness(centres: Tensor, points: Tensor) -> Tensor:
     """
     middle = centres.mean(1, keepdim=True)
     spokes = centres - middle
-    return (spokes @ points.mT).mul_(2).sub_((spokes * (centres + middle)).sum(2, keepdim=True))
+    return torch.bmm(spokes, points.mT).mul_(2).sub_((spokes * (centres + middle)).sum(2, keepdim=True))
 
 
 def chained(left: Tensor, right: Tensor) -> Callable[[Tensor], Tensor]:
@@ -21,4 +22,4 @@ def chained(left: Tensor, right: Tensor) -> Callable[[Tensor], Tensor]:
     if left.shape[1] > 2 * left.shape[2]:
         return lambda rows: rows @ left @ right
     product = left @ right
-    return lambda rows: rows @ product
+    return lambda rows: torch.bmm(rows, product)

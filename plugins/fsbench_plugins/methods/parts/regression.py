@@ -12,15 +12,19 @@ class RidgeRegression:
     """Solved once for the `points`, and then cheap for any targets (episodes, ways, points). The intercept is free."""
 
     def __init__(self, points: Tensor, penalty: float) -> None:
-        self.mean = points.mean(1, keepdim=True)
-        self.points = points = points - self.mean
-        is_wide = points.shape[1] <= points.shape[2]  # Then the Woodbury identity gives the smaller matrix.
-        gram = points @ points.mT if is_wide else points.mT @ points
+        # Near-duplicate images make the matrix too nearly singular for float32, which is all that MPS has.
+        exact = points if points.is_mps else points.double()
+        mean = exact.mean(1, keepdim=True)
+        exact = exact - mean
+        is_wide = exact.shape[1] <= exact.shape[2]  # Then the Woodbury identity gives the smaller matrix.
+        rows = exact if is_wide else exact.mT
+        gram = rows @ rows.mT
         diagonal = gram.diagonal(dim1=1, dim2=2)
-        # A penalty below the matrix's rounding error would leave it singular.
-        diagonal += (1e-6 * diagonal.sum(1, keepdim=True)).clamp_min(penalty)
-        inverse = torch.linalg.inv_ex(gram).inverse
-        self.solution = inverse @ points if is_wide else points @ inverse
+        # A penalty near the matrix's rounding error would leave it singular.
+        diagonal += (torch.finfo(gram.dtype).eps ** 0.5 * diagonal.sum(1, keepdim=True)).clamp_min(penalty)
+        solution = torch.linalg.solve_ex(gram, rows).result
+        self.mean, self.points = mean.to(points), exact.to(points)
+        self.solution = (solution if is_wide else solution.mT).to(points)
 
     def predict(self, targets: Tensor, queries: Tensor) -> Tensor:
         """(episodes, ways, queries)"""

@@ -5,6 +5,7 @@ import math
 import torch
 from pydantic import NonNegativeInt, PositiveFloat
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from fsbench import Episodes, cosine_similarities
 from fsbench_plugins.methods.parts.heads import HEADS, Distance
@@ -64,9 +65,11 @@ class TunedPrototypes(VectorMethod):
 
     def tuned_weights(self, episodes: Episodes) -> Tensor:
         """(episodes, ways, d)"""
-        points = torch.cat([episodes.support, episodes.queries], dim=1) if self.transductive else episodes.support
+        points = episodes.joined() if self.transductive else episodes.support
+        if self.distance == "cosine" and not self.normalize:
+            points = normalize(points, dim=2)
         head, weights = HEADS[self.distance](points), episodes.prototypes.clone()
-        optimizer, known = Adam(weights, self.lr), episodes.support.shape[1]
+        optimizer, known = Adam(weights, self.lr), episodes.support_labels.shape[1]
 
         # The loss's slopes with respect to the log-probabilities, times the temperature. The support's never change.
         slopes = points.new_empty(len(episodes), episodes.ways, points.shape[1])
