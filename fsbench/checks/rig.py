@@ -69,7 +69,7 @@ class Rig:
             head = method.build_head(tuple(sample.shape[1:]), CLASSES)
             # In place of training: a layer that starts at zero would hide all that comes before it.
             for weights in () if head is None else head.parameters():
-                weights += 0.05 * torch.randn_like(weights)
+                weights.add_(torch.randn_like(weights), alpha=0.05)
         return None if head is None else ready(head, self.device)
 
     @cached_property

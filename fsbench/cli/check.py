@@ -81,6 +81,7 @@ def _parameter(assignment: str) -> tuple[str, Any]:
     if not text.startswith(("[", "{")):
         return key, text if key in TEXT_KEYS else scalar(text)
     try:
-        return key, Reader(Path(key)).value(yaml.compose(text, yaml.SafeLoader), (key,))
+        node: Any = yaml.compose(text, yaml.SafeLoader)
+        return key, Reader(Path(key)).value(node, (key,))
     except (yaml.YAMLError, RecursionError):
         raise FsbenchError(f"the value of `{key}` is not valid YAML. Check its brackets and quotes.") from None

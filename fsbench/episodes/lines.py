@@ -14,7 +14,7 @@ from typing import TextIO
 
 import numpy as np
 
-from fsbench.episodes.naming import WHOLE_NUMBER, loosely
+from fsbench.episodes.naming import loosely, whole_number
 from fsbench.episodes.sampler import Integers
 from fsbench.errors import FsbenchError
 
@@ -87,7 +87,7 @@ def _read(file: TextIO, path: Path, find: Callable[[str, str, str], int]) -> Lin
     if not names:
         raise FsbenchError(f"{path} lists no episode. Add a line for each image of each episode.")
 
-    in_order = sorted(names, key=int) if all(map(WHOLE_NUMBER.fullmatch, names)) else list(names)
+    in_order = list(names) if None in map(whole_number, names) else sorted(names, key=int)
     episodes, is_query = np.divmod(parts, 2)
     ranks = np.argsort([names[name] for name in in_order])
     return Lines(np.asarray(numbers) + header_line, ranks[episodes], is_query, np.asarray(images), in_order)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import defaultdict
+from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from fsbench.errors import FsbenchError, suggestion
@@ -12,14 +13,22 @@ from fsbench.errors import FsbenchError, suggestion
 if TYPE_CHECKING:
     from fsbench.data.pool import Pool
 
-WHOLE_NUMBER = re.compile(r"[+-]?\d{1,18}(\.0*)?")
+NUMBER = re.compile(r"(?![1-9]\d{0,2}\.000$)[+-]?\d{1,18}(\.\d{0,30})?([eE][+-]\d\d)?")  # 1.000 may be a thousand.
 MOST_SUGGESTED = 30
 
 
 def loosely(text: str) -> str:
     """A value whichever program saved it: 7, 007 and 7.0 are one, as are `=a` and the `'=a` that keeps it text."""
     text = text.removeprefix("'").strip()
-    return str(int(text.partition(".")[0])) if WHOLE_NUMBER.fullmatch(text) else text
+    return text if (number := whole_number(text)) is None else str(number)
+
+
+def whole_number(text: str) -> int | None:
+    """7 for `7`, `7.0` or `7.00e+00`. None for `1.2E+03`, which has lost digits, and for all else."""
+    if not NUMBER.fullmatch(text):
+        return None
+    value = Decimal(text)
+    return int(value) if value == int(value) and int(value.as_tuple().exponent) <= 0 else None
 
 
 class Finder:
@@ -104,6 +113,6 @@ def _parts(path: str) -> list[str]:
 
 
 def _row(cell: str) -> int | None:
-    if cell.strip() and not WHOLE_NUMBER.fullmatch(cell.strip()):
+    if (row := whole_number(cell.strip())) is None and cell.strip():
         raise FsbenchError(f"the row '{cell}' is not a whole number. Write it in plain digits.")
-    return int(loosely(cell)) if cell.strip() else None
+    return row

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import product
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -34,7 +34,8 @@ class EpisodeProtocol(Episodic):
     episodes: EpisodeCount = 10_000
 
     def settings(self) -> list[Self]:
-        axes = (dict.fromkeys(v if isinstance(v, list) else [v]) for v in (self.dirichlet, self.ways, self.shots))
+        given: list[Any] = [self.dirichlet, self.ways, self.shots]
+        axes = (dict.fromkeys(values if isinstance(values, list) else [values]) for values in given)
         return [replace(self, dirichlet=shares, ways=ways, shots=shots) for shares, ways, shots in product(*axes)]
 
     @property

@@ -68,7 +68,7 @@ class EpisodeTable:
         arrays: dict[str, Any] = {
             name: array.astype(np.min_scalar_type(array.max())) for name, array in vars(self).items()
         }
-        np.savez_compressed(buffer := io.BytesIO(), **arrays | {"format": FORMAT})
+        np.savez_compressed(buffer := io.BytesIO(), format=FORMAT, **arrays)
         write_atomically(path, buffer.getvalue())
 
     @classmethod
