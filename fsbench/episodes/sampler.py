@@ -91,12 +91,13 @@ def choose(streams: Bits, population: int | Integers, count: int) -> Integers:
     """For each stream, `count` distinct numbers below `population` in random order, on a new first axis."""
     taken = np.arange(count).reshape(-1, *[1] * streams.ndim)
     remaining = (population - taken).astype(np.uint64)
-    picks = ((random_bits(streams, count) >> 32) * remaining >> 32).astype(np.int32)
+    # The narrowest type, since the loop below is most of a draw's time.
+    picks = ((random_bits(streams, count) >> 32) * remaining >> 32).astype(np.min_scalar_type(np.max(population)))
     # Each pick counts among the numbers not yet taken (a Lehmer code). Decode it by stepping over the earlier ones.
     for slot in reversed(range(count - 1)):
         later = picks[slot + 1 :]
         later += later >= picks[slot]
-    return picks
+    return picks.astype(np.int32)
 
 
 def shuffled(streams: Bits, count: int) -> Integers:
