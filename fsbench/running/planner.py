@@ -132,7 +132,7 @@ class Planner:
 
 
 def _bound(setting: Protocol, pool: Pool) -> Protocol:
-    bound = setting.bound(pool) if hasattr(setting, "bound") else setting
+    bound = setting.bound(pool)
     bound.check(pool.layout)
     return bound
 
