@@ -37,7 +37,7 @@ def find_duplicates(pools: Mapping[str, Pool], similar: bool = False, threads: i
     found: dict[int, list[Copy]] = {}
     start = 0
     for split, pool in pools.items():
-        for row in np.flatnonzero(is_repeated[start : start + len(pool)]):
+        for row in np.flatnonzero(is_repeated[start : start + len(pool)]).tolist():
             copy = Copy(split, pool.layout.classes[pool.labels[row]], pool.name(row))
             found.setdefault(groups[start + row], []).append(copy)
         start += len(pool)

@@ -89,12 +89,12 @@ def built(folder: Path, write: Callable[[Path], None]) -> str:
     return str(folder)
 
 
-def measure(name: str, path: str | None, cache_folder: Path) -> tuple[int, float, int]:
+def measure(name: str, path: str | None, cache_folder: Path) -> tuple[int, float, float, int]:
     command = [sys.executable, "-c", OPEN, name, json.dumps({"path": path})]
-    start = time.perf_counter()
+    start, busy = time.perf_counter(), sum(os.times()[2:4])
     output = subprocess.check_output(command, env=os.environ | {"FSBENCH_CACHE": str(cache_folder)})
     images, megabytes = map(int, output.split())
-    return images, time.perf_counter() - start, megabytes
+    return images, time.perf_counter() - start, sum(os.times()[2:4]) - busy, megabytes
 
 
 def main() -> None:
@@ -122,11 +122,11 @@ def main() -> None:
     paths = {case: cases[case][1]() for case in options.only or cases}
     if options.build:
         return
-    print(f"{'case':<10}{'images':>8}  {'first':<18}again (median of 3)")
+    print(f"{'case':<10}{'images':>8}  {'first':<32}again (median of 3)")
     for case, path in paths.items():
         with tempfile.TemporaryDirectory(dir=options.scratch) as cache_folder:
             first, *again = (measure(cases[case][0], path, Path(cache_folder)) for _ in range(4))
-        timings = (f"{seconds:5.2f} s {megabytes:5} MB" for _, seconds, megabytes in (first, sorted(again)[1]))
+        timings = (f"{wall:6.2f} s, CPU {cpu:5.2f} s, {peak:4} MB" for _, wall, cpu, peak in (first, sorted(again)[1]))
         print(f"{case:<10}{first[0]:>8,}  {'  '.join(timings)}", flush=True)
 
 

@@ -55,7 +55,7 @@ class FromCifar100(PublicDataset):
     preprocessing = Preprocessing(size=32, mean=(0.507, 0.487, 0.441), std=(0.267, 0.256, 0.276))
     augment = ("crop", "flip")
     origin = "cifar-100"
-    folders = ("cifar-100-python", "cifar100")
+    folders: ClassVar[tuple[str, ...]] = ("cifar-100-python", "cifar100")
     archive = Archive(f"{PUBLISHER}/cifar-100-python.tar.gz", "md5:eb9058c3a382ffc7106e4002c42a8d85", folders[0])
     is_balanced = True
 

@@ -63,6 +63,14 @@ def finder(root: Path) -> Finder:
     bases = [os.path.join(base, "") for base in (root, root / "images") if base.is_dir()]
 
     @cache
+    def files_in(folder: str) -> set[str]:
+        return {entry.name for entry in os.scandir(folder) if entry.is_file()} if os.path.isdir(folder) else set()
+
+    def is_file(path: str) -> bool:
+        folder, separator, name = path.rpartition(os.sep)
+        return name in files_in(folder + separator)
+
+    @cache
     def spellings(folder: str) -> dict[str, list[str]]:
         names: dict[str, list[str]] = {}
         for name in os.listdir(folder) if os.path.isdir(folder) else ():
@@ -81,9 +89,9 @@ def finder(root: Path) -> Finder:
     def find(name: str, label: str) -> str | None:
         name = os.path.normpath(name.replace("\\", "/"))
         places = (
-            [name] if os.path.isabs(name) else [base + rest for rest in (name, f"{label}/{name}") for base in bases]
+            [name] if os.path.isabs(name) else [base + top + name for top in ("", label + os.sep) for base in bases]
         )
-        return next(filter(os.path.isfile, places), None) or next(filter(os.path.isfile, map(respelled, places)), None)
+        return next(filter(is_file, places), None) or next(filter(os.path.isfile, map(respelled, places)), None)
 
     return find
 
