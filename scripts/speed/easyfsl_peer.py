@@ -84,7 +84,7 @@ PAIRS = {
 }
 
 
-def seconds(pair: Pair, features: Tensor, labels: Tensor, ways: int, shots: int, episodes: int, device: str) -> float:
+def seconds(pair: Pair, features: Tensor, labels: Tensor, ways: int, shots: int, device: str, episodes: int) -> float:
     """How long EasyFSL's own `evaluate` takes with its own sampler, which has only even queries."""
     dataset = FeaturesDataset(labels.tolist(), features, [str(label) for label in labels.unique().tolist()])
     with patch.object(Sampler, "__init__", lambda *_, **__: None):  # It passes an argument that torch has dropped.

@@ -1,81 +1,84 @@
-"""Episodes a second, fsbench against EasyFSL: `python scripts/speed/evaluation.py [SHAPE]...`
+"""Episodes a second, fsbench against EasyFSL, on 12,000 generated features.
 
-Both sides run in this process with the same number of steps, sampling included. fsbench's time is the `seconds` column
-of `fsbench.evaluate`, with the papers' forms of the methods. Agreement is measured with EasyFSL's forms, on the same
-episodes. Memory is the peak beyond the features, and is read on Linux or CUDA.
+Both sides run in turn in this process, with the same number of steps and sampling included, and each keeps its best
+run. fsbench's time is the `seconds` column of `fsbench.evaluate`, with the papers' forms of the methods. Agreement is
+measured with EasyFSL's forms, on the same episodes. Memory is the peak beyond the features, on Linux or CUDA.
 """
 
-import itertools
 import os
 import re
 import statistics
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from pathlib import Path
 
 import click
 import easyfsl_peer
-import numpy as np
 import torch
 from autograd_tim import AutogradTIM
 from easyfsl_peer import PAIRS
-from torch import Tensor
-from torch.nn.functional import softplus
+from evaluation_shapes import SHAPES, Shape
 
-import fsbench
 from fsbench.episodes.protocol import EpisodeProtocol
 
-IMAGES = 12_000
-SEEDS = itertools.count()  # A new one for every run, so that none is found in the cache.
+Timer = Callable[[int], float]
+"""From a number of episodes to the seconds that they take."""
 
 
 @dataclass(frozen=True)
-class Shape:
-    ways: int = 5
-    shots: int = 5
-    dimensions: int = 640
-    dirichlet: float | None = None
-    episodes: int = 10_000
-    top: int = 1
+class Bench:
+    device: str
+    seconds: float
+    repeats: int
 
-    @cached_property
-    def data(self) -> tuple[Tensor, Tensor]:
-        """Overlapping classes of positive features. Sparser ones make EasyFSL's PT-MAP underflow, and slow down."""
-        generator, classes = torch.Generator().manual_seed(0), 20 if self.ways <= 20 else 300
-        labels = torch.arange(classes).repeat_interleave(IMAGES // classes)
-        centres = torch.randn(classes, self.dimensions, generator=generator) * 1.2 / self.dimensions**0.25
-        return softplus(centres[labels] + torch.randn(IMAGES, self.dimensions, generator=generator)), labels
+    def long_enough(self, timer: Timer, episodes: int, most: int, seconds: float) -> tuple[int, float]:
+        """The episodes and the time of the first of ever longer runs that lasts `seconds`, or has `most` episodes."""
+        while (taken := timer(episodes)) < seconds and episodes < most:
+            episodes = min(most, int(episodes * 1.3 * seconds / taken) + 1)
+        return episodes, taken
 
-    def protocol(self, episodes: int) -> dict[str, object]:
-        return {"ways": self.ways, "shots": self.shots, "dirichlet": self.dirichlet or "even", "episodes": episodes}
+    def rates(self, timers: list[Timer], runs: list[tuple[int, float]]) -> list[float]:
+        """Each side's best episodes a second, over its first run and more like it."""
+        times = [[taken] for _, taken in runs]
+        for _ in range(self.repeats - 1):
+            for timer, (episodes, _), own in zip(timers, runs, times, strict=True):
+                own.append(timer(episodes))
+        return [episodes / min(own) for (episodes, _), own in zip(runs, times, strict=True)]
 
-    def seconds(self, method: fsbench.Method, episodes: int, device: str) -> float:
-        metrics = [{"name": "top-k", "k": self.top}] if self.top > 1 else None
-        options = {"metrics": metrics, "device": device, "progress": False, "seed": next(SEEDS)}
-        return float(fsbench.evaluate(method, self.data, **options, **self.protocol(episodes)).seconds.iloc[0])
+    def speed(self, shape: Shape, name: str) -> float:
+        """Print one row, and return how many times as fast fsbench is."""
+        pair, data = PAIRS[name], shape.data
+        timers: list[Timer] = [
+            partial(shape.seconds, pair.method(like_easyfsl=False), self.device),
+            partial(easyfsl_peer.seconds, pair, *data, shape.ways, shape.shots, self.device),
+        ]
+        first = 2 if shape.ways > 5 else shape.episodes if name == "protonet" else 100
+        peak = peak_megabytes(self.device)
+        runs = [self.long_enough(timers[0], first, shape.episodes, 2 * self.seconds)]
+        megabytes = peak()
+        runs.append(self.long_enough(timers[1], 1, shape.episodes, self.seconds))
+        ours, theirs = self.rates(timers, runs)
+        print(f"{name:24}{ours:10,.1f}{theirs:10,.2f}{ours / theirs:8.1f}x{megabytes:7.0f}{runs[0][0]:10,}", flush=True)
+        return ours / theirs
 
+    def agreement(self, shape: Shape, name: str, queries: int) -> None:
+        features, labels = shape.data
+        protocol = EpisodeProtocol(**shape.protocol(max(1, queries // (15 * shape.ways))))
+        draw = next(protocol.draws(labels.bincount().tolist()))
+        same = easyfsl_peer.agreement(PAIRS[name], features.to(self.device), draw)
+        print(f"{name:24}{same:8.2%} of {draw.queries.size:,} answers are the same", flush=True)
 
-SHAPES = {
-    "1-shot": Shape(shots=1),
-    "5-shot": Shape(),
-    "20-way": Shape(ways=20),
-    "50-shot": Shape(shots=50),
-    "64-d": Shape(dimensions=64),
-    "2048-d": Shape(dimensions=2048),
-    "uneven": Shape(dirichlet=2),
-    "100-episodes": Shape(episodes=100),
-    "250-way": Shape(ways=250, top=5),
-}
-
-
-def rate(seconds_for: Callable[[int], float], most: int, least_seconds: float, first: int = 1) -> float:
-    """Episodes a second, from the first of ever longer runs that lasts `least_seconds` or has `most` episodes."""
-    episodes = min(first, most)
-    while (seconds := seconds_for(episodes)) < least_seconds and episodes < most:
-        episodes = min(most, int(episodes * 1.3 * least_seconds / seconds) + 1)
-    return episodes / seconds
+    def extras(self) -> None:
+        tims = [kind(**PAIRS["tim"].settings) for kind in (PAIRS["tim"].ours, AutogradTIM)]
+        for title in ("1-shot", "5-shot"):
+            timers: list[Timer] = [partial(SHAPES[title].seconds, tim, self.device) for tim in tims]
+            ours, plain = self.rates(timers, [self.long_enough(each, 100, 10_000, self.seconds) for each in timers])
+            print(f"TIM, {title}: {ours:,.0f} episodes/s, {ours / plain:.1f}x batched autograd's {plain:,.0f}")
+        peak = peak_megabytes(self.device)
+        taken = SHAPES["5-shot"].seconds(PAIRS["protonet"].method(), self.device, 100_000)
+        print(f"100,000 ProtoNet episodes: {taken:.1f} s, {peak():.0f} MB")
 
 
 def peak_megabytes(device: str) -> Callable[[], float]:
@@ -94,58 +97,30 @@ def peak_megabytes(device: str) -> Callable[[], float]:
     return lambda: peak() - before
 
 
-def compare(shape: Shape, name: str, device: str, seconds: float, agree: bool) -> float:
-    """Print one row, and return how many times as fast fsbench is."""
-    pair, (features, labels) = PAIRS[name], shape.data
-    peak, method = peak_megabytes(device), pair.method(like_easyfsl=False)
-    first = 100 if shape.ways == 5 else 2
-    ours = rate(lambda count: shape.seconds(method, count, device), shape.episodes, seconds, first)
-    megabytes = peak()
-    theirs = rate(
-        lambda count: easyfsl_peer.seconds(pair, features, labels, shape.ways, shape.shots, count, device),
-        shape.episodes,
-        seconds,
-    )
-    row = f"{name:24}{ours:10,.1f}{theirs:10,.2f}{ours / theirs:8.1f}x{megabytes:7.0f}"
-    if agree:
-        count = int(np.clip(theirs * seconds, 1 if shape.ways > 5 else 40, 500))
-        draw = next(EpisodeProtocol(**shape.protocol(count)).draws(labels.bincount().tolist()))
-        row += f"{easyfsl_peer.agreement(pair, features.to(device), draw):9.2%} of {draw.queries.size:,}"
-    print(row, flush=True)
-    return ours / theirs
-
-
-def extras(device: str, seconds: float) -> None:
-    settings = PAIRS["tim"].settings
-    for title in ("1-shot", "5-shot"):
-        ours, plain = (
-            rate(lambda count: SHAPES[title].seconds(kind(**settings), count, device), 10_000, seconds, 100)  # noqa: B023
-            for kind in (PAIRS["tim"].ours, AutogradTIM)
-        )
-        print(f"TIM, {title}: {ours:,.0f} episodes/s, {ours / plain:.1f}x batched autograd ({plain:,.0f})")
-    peak = peak_megabytes(device)
-    taken = SHAPES["5-shot"].seconds(PAIRS["protonet"].method(), 100_000, device)
-    print(f"100,000 ProtoNet episodes: {taken:.1f} s, {peak():.0f} MB")
-
-
 @click.command(help=__doc__)
-@click.argument("shapes", nargs=-1, type=click.Choice([*SHAPES, "extras"]), metavar="[SHAPE]...")
+@click.argument("shapes", nargs=-1, type=click.Choice([*SHAPES, "extras"]))
 @click.option("--method", "names", multiple=True, type=click.Choice(list(PAIRS)), help="Only these methods.")
 @click.option("--device", default="cpu", show_default=True)
-@click.option("--seconds", default=1.0, show_default=True, help="The least time that each rate is taken over.")
-@click.option("--agreement/--no-agreement", default=True, show_default=True)
-def main(shapes: tuple[str, ...], names: tuple[str, ...], device: str, seconds: float, agreement: bool) -> None:
+@click.option("--seconds", default=0.5, show_default=True, help="The least time of a run.")
+@click.option("--repeats", default=3, show_default=True, help="Runs of each side.")
+@click.option("--agreement", "queries", type=click.IntRange(1), help="Compare this many answers, and time nothing.")
+def main(shapes: list[str], names: list[str], device: str, seconds: float, repeats: int, queries: int | None) -> None:
+    bench, names = Bench(device, seconds, repeats), names or list(PAIRS)
     with tempfile.TemporaryDirectory() as os.environ["FSBENCH_CACHE"]:
         warm_up = SHAPES["5-shot"]  # Keeps both sides' lazy imports out of the timings.
-        warm_up.seconds(PAIRS["protonet"].method(), 2, device)
-        easyfsl_peer.seconds(PAIRS["finetune"], *warm_up.data, 5, 1, 1, device)
-        for title in shapes or [*SHAPES, "extras"]:
+        warm_up.seconds(PAIRS["protonet"].method(), device, 2)
+        easyfsl_peer.seconds(PAIRS["finetune"], *warm_up.data, 5, 1, device, 1)
+        for title in shapes or [*SHAPES, *["extras"] * (not queries)]:
             if title == "extras":
-                extras(device, seconds)
-                continue
-            print(f"{title:24}{'fsbench':>10}{'EasyFSL':>10}{'ratio':>9}{'MB':>7}{'same answers':>15}")
-            ratios = [compare(SHAPES[title], name, device, seconds, agreement) for name in names or PAIRS]
-            print(f"geometric mean {statistics.geometric_mean(ratios):.1f}x, least {min(ratios):.1f}x\n", flush=True)
+                bench.extras()
+            elif queries:
+                print(title)
+                for name in names:
+                    bench.agreement(SHAPES[title], name, queries)
+            else:
+                print(f"{title:24}{'fsbench':>10}{'EasyFSL':>10}{'ratio':>9}{'MB':>7}{'episodes':>10}")
+                ratios = [bench.speed(SHAPES[title], name) for name in names]
+                print(f"geometric mean {statistics.geometric_mean(ratios):.1f}x, least {min(ratios):.1f}x\n")
 
 
 if __name__ == "__main__":

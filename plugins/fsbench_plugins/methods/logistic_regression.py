@@ -51,4 +51,6 @@ class LogisticRegression(VectorMethod):
             # An episode's momentum starts afresh when it has led uphill.
             age = (age + 1) * ((descent * move).sum((1, 2), keepdim=True) > 0)
             ahead = scores.addcmul(move, age / (age + 3))
+        else:
+            self.note("not converged in every episode: raise `steps` or `penalty`, or normalise")
         return regression.predict(targets, episodes.queries).mT
