@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageFile
+from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from fsbench.contracts.preprocessing import Preprocessing
 from fsbench.data.arrays import RowWriter
@@ -92,8 +92,9 @@ def fit(image: Image.Image, wanted: Preprocessing) -> Pixels:
     """Resize, then crop or pad, rounding as torchvision and timm do."""
     mode, size = "L" if wanted.channels == 1 else "RGB", wanted.size
     image = image if image.mode == mode else image.convert(mode)
-    if wanted.side == "shorter" and max(image.size) > LONGEST_ASPECT * min(image.size):
-        image = _centre(image, *(min(side, LONGEST_ASPECT * min(image.size)) for side in image.size), wanted)
+    if wanted.side == "shorter":
+        longest = LONGEST_ASPECT * min(image.size)
+        image = _centre(image, min(image.width, longest), min(image.height, longest), wanted)
     image = image.resize(_scaled(*image.size, wanted), Image.Resampling[wanted.interpolation.upper()])
     return np.asarray(_centre(image, size, size, wanted)).reshape(size, size, wanted.channels)
 
@@ -131,7 +132,7 @@ def _complaint(pool: Pool, row: int, error: Exception) -> str:
     item = pool.items[pool.order[row]]
     is_file = not isinstance(item, bytes | np.ndarray)
     name = item if is_file else f"{pool.name(row)} of class '{pool.layout.classes[pool.labels[row]]}'"
-    cause = "its format is not recognised" if isinstance(error, Image.UnidentifiedImageError) else error
+    cause = "its format is not recognised" if isinstance(error, UnidentifiedImageError) else error
     return f"{name} is not a readable image ({cause})"
 
 

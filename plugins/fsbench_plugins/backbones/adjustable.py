@@ -31,8 +31,8 @@ class AdjustableBackbone(Backbone):
 
     def adjusted(self, base: Preprocessing) -> Preprocessing:
         """`base`, which is at the right size already, with the other parameters that were set."""
-        given: dict[str, Any] = {"resize": self.resize, "channels": self.channels, "mean": self.mean, "std": self.std}
-        changes = {name: (v,) if isinstance(v, float) else v for name, v in given.items() if v is not None}
+        given = {"resize": self.resize, "channels": self.channels, "mean": self.mean, "std": self.std}
+        changes: dict[str, Any] = {k: (v,) if isinstance(v, float) else v for k, v in given.items() if v is not None}
         wanted = replace(base, **changes)
         if self.resize and self.resize < wanted.size:
             raise FsbenchError(f"`resize` is {self.resize}, less than the crop of {wanted.size} px. Lower `size` too.")

@@ -53,7 +53,7 @@ class TorchvisionModel(LibraryBackbone):
         """The named weights, which carry the preprocessing. Nothing is downloaded yet."""
         from torchvision import models
 
-        releases = {}
+        releases: dict[str, Any] = {}
         for name in models.list_models(module=models):
             choices = models.get_model_weights(name)
             releases |= {name: choices.DEFAULT} | {f"{name}.{tag}": each for tag, each in choices.__members__.items()}
@@ -65,11 +65,11 @@ class TorchvisionModel(LibraryBackbone):
 class Features(nn.Module):
     """A torchvision model without its classifiers."""
 
-    def __init__(self, model: nn.Module) -> None:
+    def __init__(self, model: Any) -> None:
         super().__init__()
         self.module: Any = model  # Checkpoints are matched without this name, as they are without DataParallel's.
         if hasattr(model, "aux_logits"):
-            self.module.aux_logits = False
+            model.aux_logits = False
             for name in AUXILIARY_HEADS:
                 setattr(model, name, None)
         last = [name for name, layer in model.named_modules() if isinstance(layer, nn.Linear | nn.Conv2d)][-1]
