@@ -12,6 +12,7 @@ from typing import Any
 
 import fsbench
 from fsbench.cache.contents import SETTLED_NS, sha256_of
+from fsbench.cache.keys import Keys
 from fsbench.cache.source import Sources
 from fsbench.cache.store import Slot
 from fsbench.records.shelf import Shelf
@@ -105,8 +106,6 @@ def _protocol_code(provider: Provider) -> list[Any]:
     if isinstance(source := provider.source, EntryPoint):
         is_ours = source.module.startswith("fsbench.")
         return [provider.name, source.value, is_ours or Sources().closure([source.module])]
-    from fsbench.cache.keys import Keys  # It imports torch, as a local plugin mostly has already.
-
     return [provider.name, Keys().of_object(source)]
 
 

@@ -18,7 +18,6 @@ from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 import numpy as np
-import torch
 
 from fsbench.cache.source import release_of
 
@@ -52,8 +51,9 @@ class ObjectHasher:
                 self.add(*self._parts(value))
 
     def _parts(self, value: Any) -> tuple[Any, ...]:
+        torch: Any = sys.modules.get("torch")  # Without it there are no tensors, and datasets open seconds sooner.
         match value:
-            case torch.Tensor() if value.layout == torch.strided and not value.is_quantized:
+            case _ if torch and isinstance(value, torch.Tensor) and not (value.is_sparse or value.is_quantized):
                 flat = value.detach().cpu().contiguous().view(-1).view(torch.uint8)
                 return str(value.dtype), tuple(value.shape), hashlib.sha256(flat.numpy().data).digest()
             case np.ndarray() if not value.dtype.hasobject:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fsbench.cache.contents import file_digests
+from fsbench.cache.keys import Keys, combine
 from fsbench.cache.store import Slot
 from fsbench.contracts.dataset import Split
 from fsbench.data.download import is_web_page
@@ -21,8 +22,6 @@ def converted(read: Callable[..., Iterable[Split]], *files: Path, **options: Any
 
     `read` runs again only when the content of the files, the options or its code have changed.
     """
-    from fsbench.cache.keys import Keys, combine  # Late, as it imports torch.
-
     keys, contents = Keys(), file_digests(files)
     code = keys.of_object((read, options), own_package=read.__module__.partition(".")[0]), keys.of_module(__name__)
 

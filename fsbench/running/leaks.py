@@ -1,5 +1,6 @@
 """Telling whether a backbone has met the classes that it is tested on."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
@@ -14,14 +15,21 @@ def seen_test_classes(
     test: Pool, origin: str | None, pretrained_on: Sequence[str], trainings: Sequence[Train]
 ) -> str | None:
     """A remark for the row, or None if the test classes are new to the backbone."""
-    if origin and (sources := [source for source in pretrained_on if source.casefold().startswith(origin)]):
-        return f"pretrained on {sources[0]}, which holds the test classes"
+    for source in pretrained_on:
+        if origin and _is_part_of(source, origin):
+            return f"pretrained on {source}, which holds the test classes"
     for training in trainings:
         data = training.data
         for split, pool in (("trained", data.train), ("validated", data.val)):
             if pool and (count := _shared_classes(test, pool, origin is not None and origin == data.origin)):
                 return f"{split} on {count} of the test classes, in {data.dataset.name}"
     return None
+
+
+def _is_part_of(source: str, origin: str) -> bool:
+    """However they are spelt: `ImageNet1k` is part of `imagenet`, but `cifar-100` is not part of `cifar-10`."""
+    source, origin = (re.sub(r"[\W_]", "", name.casefold()) for name in (source, origin))
+    return source.startswith(origin) and not (origin[-1:].isdigit() and source[len(origin) :][:1].isdigit())
 
 
 @lru_cache(maxsize=4)

@@ -64,12 +64,14 @@ class Place:
         problem = max(problems, key=lambda p: (_is_unknown_key(p), len(p["loc"]), not p["type"].endswith("_type")))
         place, value = self, given
         for key in problem["loc"]:
-            if (isinstance(value, Mapping) and key in value) or (isinstance(value, list) and isinstance(key, int)):
+            if key in (value if isinstance(value, Mapping) else range(len(value)) if isinstance(value, list) else ()):
                 place, value = place / key, value[key]  # type: ignore[index]
                 inner = getattr(getattr(model, "model_fields", {}).get(key), "annotation", None)
                 model = inner if isinstance(inner, type) and issubclass(inner, BaseModel) else model
         if _is_unknown_key(problem):
             return place.error(f"unknown key. {suggestion(problem['loc'][-1], _keys_of(model))}")
+        if problem["type"] == "missing" and isinstance(value, list):
+            return place.error("this list is too short. Add the missing values.")
         if problem["type"] == "missing":
             return place.error(f"`{problem['loc'][-1]}` is missing. Add it.")
         if problem["type"] == "value_error":
