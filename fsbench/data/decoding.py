@@ -1,6 +1,7 @@
 """From image files to uint8 arrays of one size."""
 
 import io
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -17,7 +18,9 @@ from fsbench.episodes.sampler import Integers
 from fsbench.errors import FsbenchError
 
 Pixels = NDArray[np.uint8]
-ITEMS_PER_TASK = 64
+ITEMS_PER_TASK = 32
+# Threads that decode small images only fight over Python's lock. Each needs this much of an image's time.
+SECONDS_PER_THREAD = 0.0005
 MOST_NAMED = 10
 # Past this ratio of the sides, only the part that is kept is resized. All of a 1×20,000 strip would take gigabytes.
 LONGEST_ASPECT = 32
@@ -52,15 +55,19 @@ def decode_pool(
                 out[row] = np.rot90(pixels, pool.turns[row]) if pool.turns[row] else pixels
         return groups.size
 
-    tasks = [rows_of_item[start : start + ITEMS_PER_TASK] for start in range(0, len(rows_of_item), ITEMS_PER_TASK)]
-    with _refusing_truncated_files(), ThreadPoolExecutor(threads) as workers:
-        done = 0
-        for count in workers.map(decode_some, tasks):
-            report(done := done + count)
+    first, *others = np.split(rows_of_item, range(ITEMS_PER_TASK, len(rows_of_item), ITEMS_PER_TASK))
+    with _refusing_truncated_files():
+        Image.preinit()
+        began = time.thread_time()
+        report(done := decode_some(first))
+        worthwhile = int((time.thread_time() - began) / len(first) / SECONDS_PER_THREAD)
+        with ThreadPoolExecutor(max(1, min(threads, worthwhile))) as workers:
+            for count in workers.map(decode_some, others):
+                report(done := done + count)
     if damaged:
         named = [damaged[row] for row in sorted(damaged)[:MOST_NAMED]]
-        others = [f"and {len(damaged) - len(named):,} more"] * (len(damaged) > len(named))
-        raise FsbenchError(f"{'; '.join(named + others)}. Replace or remove {'them' if len(damaged) > 1 else 'it'}.")
+        rest = [f"and {len(damaged) - len(named):,} more"] * (len(damaged) > len(named))
+        raise FsbenchError(f"{'; '.join(named + rest)}. Replace or remove {'them' if len(damaged) > 1 else 'it'}.")
 
 
 def decode(item: Any, wanted: Preprocessing) -> Pixels:
