@@ -15,7 +15,7 @@ from fsbench.records.shelf import Shelf
 from fsbench.registry.hooks import listening
 from fsbench.running.bars import ProgressBars
 from fsbench.running.rebuild import protocols_of, rebuild
-from fsbench.running.writers import BoardWriter, RecordWriter
+from fsbench.running.writers import Writer
 from fsbench.suite.model import read_suite
 
 if TYPE_CHECKING:
@@ -49,13 +49,14 @@ def run(
     from fsbench.running.runner import execute
 
     keeps_files = out is not None or not isinstance(suite, Mapping)
-    listeners = [RecordWriter(), *[BoardWriter()] * keeps_files, *[ProgressBars()] * progress]
+    listeners = [Writer(with_boards=keeps_files), *[ProgressBars()] * progress]
     with tempfile.TemporaryDirectory() as scratch, listening(*listeners):
         read = read_suite(suite, Path(out) if out else None if keeps_files else Path(scratch))
         benchmarks = read.select([only] if isinstance(only, str) else only, all)
         with planned(read, benchmarks, device=str(device), missing=missing) as plans:
             failures = execute(plans)
-            results = _frame(Shelf(benchmark.folder, benchmark.name) for benchmark in benchmarks)
+            failed = {(failure.benchmark.name, failure.entry.label) for failure in failures if failure.entry}
+            results = _frame((Shelf(benchmark.folder, benchmark.name) for benchmark in benchmarks), without=failed)
     if failures:
         error = EntriesFailedError("\n".join(map(str, failures)))
         error.results = results
@@ -70,6 +71,7 @@ def evaluate(
     backbone: Any = None,
     metrics: Any = None,
     out: Location | None = None,
+    name: str | None = None,
     device: str = "auto",
     progress: bool = True,
     **episodes: Any,
@@ -79,8 +81,11 @@ def evaluate(
     `entries` is one or a list of: a method's name, class, instance or function, or an entry as a dict.
     `dataset` is as in a suite, or `(items, labels)`, or a dict of such pairs by split.
     `backbone` serves the entries that name none, and may be a torch module.
+    With `out`, the board `name` is written there, in place of any earlier one of that name.
     Other keywords are the parameters of the `episodes` protocol.
     """
+    if out is not None and name is None:
+        raise FsbenchError("`out` needs a `name` for the board, so that one call doesn't replace another's results.")
     listed = entries if isinstance(entries, list | tuple) else [entries]
     written = [each if isinstance(each, Mapping) and "name" not in each else {"method": each} for each in listed]
     benchmark = {
@@ -89,7 +94,7 @@ def evaluate(
         "metrics": metrics,
         "entries": [{"backbone": backbone, **entry} for entry in written],
     }
-    return run({"benchmarks": {"results": benchmark}}, out=out, device=device, progress=progress)
+    return run({"benchmarks": {name or "results": benchmark}}, out=out, device=device, progress=progress)
 
 
 def leaderboard(source: Location, *, out: Location | None = None) -> pd.DataFrame:
@@ -102,7 +107,8 @@ def leaderboard(source: Location, *, out: Location | None = None) -> pd.DataFram
         return _frame(rebuild(suite))
 
 
-def _frame(shelves: Iterable[Shelf]) -> pd.DataFrame:
+def _frame(shelves: Iterable[Shelf], without: Collection[tuple[str, str]] = ()) -> pd.DataFrame:
     import pandas as pd
 
-    return pd.DataFrame([row for shelf in shelves for row in result_rows(shelf)])
+    rows = (row for shelf in shelves for row in result_rows(shelf))
+    return pd.DataFrame([row for row in rows if (row["benchmark"], row["label"]) not in without])

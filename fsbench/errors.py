@@ -30,7 +30,7 @@ def located(place: object) -> Iterator[None]:
 def suggestion(name: object, known: Iterable[str]) -> str:
     """The remedy for a name that is not among `known`."""
     choices = sorted(known)
-    if close := difflib.get_close_matches(str(name).lower(), choices, n=1):
+    if close := difflib.get_close_matches(str(name).lower(), choices, n=1, cutoff=0.7):
         return f"Did you mean '{close[0]}'?"
     return f"Choose from: {', '.join(choices)}." if choices else "Remove it."
 

@@ -1,4 +1,6 @@
 import ast
+import dataclasses
+import functools
 import random
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from torch import nn
 import fsbench
 from fsbench.episodes.protocol import EpisodeProtocol
 from fsbench.exports import EXPORTS
+from fsbench.registry.hooks import listening
 from fsbench_plugins.methods.protonet import ProtoNet
 from samples import blobs, picture_splits, pictures
 
@@ -101,7 +104,7 @@ def test_random_methods_repeat_and_leave_the_callers_generators_alone(project, m
 
 
 def test_leaderboard_returns_what_the_run_did(project):
-    ran = evaluate(["protonet", "simpleshot"], blobs(), out="boards")
+    ran = evaluate(["protonet", "simpleshot"], blobs(), out="boards", name="blobs")
     assert ran.equals(fsbench.leaderboard("boards"))
 
 
@@ -112,3 +115,73 @@ def test_type_checkers_see_the_same_public_names():
     }
     assert typed == EXPORTS
     assert all(getattr(fsbench, name) for name in EXPORTS)
+
+
+def test_methods_as_people_write_them():
+    @dataclasses.dataclass
+    class Decorated(fsbench.Method):
+        citation = None
+        kind: str = "euclidean"
+        power: float = 2.0
+
+        def predict(self, episodes):
+            return -torch.cdist(episodes.queries, episodes.prototypes, self.power)
+
+    def by_hand(support, labels, queries, power, **unused):
+        return -torch.cdist(queries, support, power)
+
+    entries = [{"method": Decorated, "grid": {"method.power": np.arange(1, 3)}}, functools.partial(by_hand, power=1)]
+    scores = evaluate(entries, blobs(spread=2)).set_index("label")["mean"]
+    assert scores["decorated (power=1)"] == scores["by-hand"] != scores["decorated (power=2)"]
+
+
+def test_a_point_that_fails_leaves_the_others_to_tune():
+    def scaled(support, labels, queries, temperature: float = 1):
+        return -torch.cdist(queries, support) / temperature
+
+    features, labels = blobs(spread=0.1)
+    data = {"val": (features, labels + 10), "test": (features, labels)}
+    (row,) = evaluate({"method": scaled, "tune": {"method.temperature": [0, 1]}}, data).itertuples()
+    assert row.mean == 100 and "tuning failed at (method.temperature=0)" in row.notes
+
+
+def test_an_earlier_score_does_not_pass_for_that_of_a_failed_entry(project):
+    def run(divisor):
+        def mine(support, labels, queries):
+            return -torch.cdist(queries, support) / divisor
+
+        return evaluate([mine, "protonet"], blobs(), out="out", name="b")
+
+    run(1)
+    with pytest.raises(fsbench.FsbenchError, match="still shows this entry's earlier results") as failure:
+        run(0)
+    assert list(failure.value.results["label"]) == ["protonet"]
+    assert len(fsbench.leaderboard("out")) == 2
+
+
+def test_a_listener_that_fails_loses_nothing(project):
+    class Faulty:
+        @fsbench.hookimpl
+        def fsbench_row_finished(self):
+            raise RuntimeError("no network")
+
+        @fsbench.hookimpl
+        def fsbench_benchmark_finished(self):
+            raise RuntimeError("no network")
+
+    with listening(Faulty()), pytest.raises(fsbench.FsbenchError, match="no network"):
+        evaluate("protonet", blobs(), out="out", name="b")
+    assert "protonet" in (project / "out" / "results.csv").read_text()
+
+
+def test_seeds_from_different_code_are_marked(project):
+    def run(sign, seeds):
+        def mine(support, labels, queries):
+            return sign * torch.cdist(queries, support)
+
+        entry = {"method": mine, "backbone": {"name": "conv4", "size": 16, "width": 4}, "seeds": seeds}
+        benchmark = {"dataset": pictures(), "protocol": {"queries": 2, "episodes": 10}, "entries": entry}
+        return fsbench.run({"benchmarks": {"b": benchmark}}, out="out", missing=True)["notes"].item()
+
+    assert "different code" not in run(-1, [0, 1])
+    assert "different code" in run(+1, [0, 1, 2])

@@ -29,7 +29,7 @@ def test_the_python_guide(project):
 
 
 def test_the_suite_guide(cli, project, features_file):
-    (project / "my_method.py").touch()
+    (project / "my_method.py").write_text(blocks("docs/plugins.md", "python")[0])
     suite, more_entries = blocks("docs/suites.md", "yaml")
     (project / "suite.yaml").write_text(suite + re.sub("(?m)^", "      ", more_entries))
     assert cli("run", "suite.yaml", "--all", "--dry-run").exit_code == 0

@@ -82,7 +82,9 @@ class Row:
         winners = [trial.point for record in self.records for trial in record.tuning if trial.chosen]
         tuned = [f"tuned: {assignments(point)}" for point in winners]
         own = [note for record in self.records for note in record.notes]
-        return list(dict.fromkeys(filter(None, [self.seeds_short, *tuned, *own, self.entry.note])))
+        is_mixed = len({record.provenance.get("code") for record in self.records}) > 1
+        mixed = "its seeds were run with different code: run them again" * is_mixed
+        return list(dict.fromkeys(filter(None, [self.seeds_short, mixed, *tuned, *own, self.entry.note])))
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ import json
 import os
 import stat
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -38,9 +38,18 @@ def raw_file_digests(paths: Sequence[str | Path]) -> NDArray[np.uint8]:
 
 def path_digest(path: Path) -> str:
     """The digest of a file, or of the names and contents of all that a folder holds."""
-    files = sorted(file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]
+    files = sorted(_files_under(path)) if path.is_dir() else [path]
     names = [file.relative_to(path).as_posix() for file in files]
     return hashlib.sha256(json.dumps([names, file_digests(files)]).encode()).hexdigest()
+
+
+def _files_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Through links too, unless they lead back up."""
+    for path in folder.iterdir():
+        if path.is_file():
+            yield path
+        elif path.is_dir() and path.resolve() not in above:
+            yield from _files_under(path, (*above, folder.resolve()))
 
 
 def sha256_of(path: str | Path) -> str:

@@ -2,10 +2,8 @@
 
 import hashlib
 import json
-from pathlib import Path
 from typing import Any
 
-from fsbench.cache.contents import path_digest
 from fsbench.cache.objects import ObjectHasher
 from fsbench.cache.source import Sources
 from fsbench.contracts.component import Component, parameters
@@ -36,21 +34,10 @@ class Keys:
             self._code[cls] = self.of_object(cls, own_package=cls.__module__.partition(".")[0])
         # Attributes that `__post_init__` or a notebook set count as well.
         state = parameters(component) | vars(component)
-        return combine(self._code[cls], self.of_object(_with_contents(state)))
+        return combine(self._code[cls], self.of_object(state, in_parameters=True))
 
-    def of_object(self, value: object, own_package: str = "") -> str:
+    def of_object(self, value: object, own_package: str = "", in_parameters: bool = False) -> str:
         """The digest of a live object, and of the source behind it."""
-        hasher = ObjectHasher()
+        hasher = ObjectHasher(in_parameters)
         hasher.add(value)
         return combine(hasher.hexdigest(), self._sources.closure(hasher.modules, own_package))
-
-
-def _with_contents(value: Any) -> Any:
-    match value:
-        case Path():
-            return path_digest(value)
-        case dict():
-            return {key: _with_contents(item) for key, item in value.items()}
-        case list() | tuple():
-            return [_with_contents(item) for item in value]
-    return value

@@ -4,32 +4,42 @@ Source files can't be the whole of a key. A notebook has none, and a process run
 the file says by now.
 """
 
-import dis
+import copyreg
 import functools
 import hashlib
 import io
+import logging
 import os
 import sys
 import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from fsbench.cache.source import release_of
+from fsbench.cache.contents import path_digest
+from fsbench.cache.functions import data_file_digest, imported_by, reached_by
+from fsbench.cache.source import is_users
 
-PLAIN = (type(None), bool, int, float, complex, str, bytes, type(...))
+PLAIN = (type(None), bool, int, float, complex, bytes, type(...))
 STATELESS = (io.TextIOBase, type(os.environ), type(threading.Lock()), type(threading.RLock()))
 
 
 class ObjectHasher:
-    """Hashes all that an object can reach, and collects the modules whose source should be hashed beside it."""
+    """Hashes all that an object can reach, and collects the modules whose source should be hashed beside it.
 
-    def __init__(self) -> None:
+    A path among parameters counts by what it holds, wherever that lies. A path in code may as well be an output, so it
+    counts by its name and, if it looks like weights or settings, by its content too.
+    """
+
+    def __init__(self, in_parameters: bool = False) -> None:
         self.modules: set[str] = set()
+        self._in_parameters = in_parameters
+        self._folders = [Path()]  # What a relative file name in code may be relative to.
         self._hash = hashlib.sha256()
         self._seen: dict[int, tuple[int, object]] = {}  # The objects are held, so that no id is used again.
 
@@ -40,6 +50,10 @@ class ObjectHasher:
         for value in values:
             if type(value) in PLAIN:
                 self._hash.update(f"{value!r};".encode())
+            elif isinstance(value, Path) and self._in_parameters:
+                self.add("path", path_digest(value))
+            elif isinstance(value, Path) or type(value) is str:
+                self._hash.update(f"{value!r}{data_file_digest(str(value), self._folders)};".encode())
             elif type(value) is tuple:
                 self.add("tuple", len(value), *value)
             elif type(value) in (set, frozenset):
@@ -48,16 +62,15 @@ class ObjectHasher:
                 self.add("again", self._seen[id(value)][0])
             else:
                 self._seen[id(value)] = len(self._seen), value
+                was_in_parameters = self._in_parameters
+                self._in_parameters &= not isinstance(value, type | FunctionType)
                 self.add(*self._parts(value))
+                self._in_parameters = was_in_parameters
 
     def _parts(self, value: Any) -> tuple[Any, ...]:
-        torch: Any = sys.modules.get("torch")  # Without it there are no tensors, and datasets open seconds sooner.
         match value:
-            case _ if torch and isinstance(value, torch.Tensor) and not (value.is_sparse or value.is_quantized):
-                flat = value.detach().cpu().contiguous().view(-1).view(torch.uint8)
-                return str(value.dtype), tuple(value.shape), hashlib.sha256(flat.numpy().data).digest()
             case np.ndarray() if not value.dtype.hasobject:
-                return value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).digest()
+                return repr(value.dtype), value.shape, hashlib.sha256(value.tobytes()).digest()
             case list() if type(value) is list:
                 return "list", len(value), *value
             case dict() | MappingProxyType() if type(value) in (dict, MappingProxyType):
@@ -79,14 +92,13 @@ class ObjectHasher:
                 return (value.func,)
             case _ if isinstance(value, STATELESS):
                 return (type(value).__name__,)
-        return _pickled_parts(value)
+        return _torch_parts(value) or _pickled_parts(value)
 
     def _uses(self, module: str) -> bool:
         """Note that `module` is used, and say whether it is the user's code, whose live objects matter."""
-        package = module.partition(".")[0]
         if module != "__main__":
             self.modules.add(module)
-        return not (package == "fsbench" or package in sys.stdlib_module_names or release_of(package))
+        return is_users(module)
 
     def _class_parts(self, cls: type) -> tuple[Any, ...]:
         if not self._uses(cls.__module__):
@@ -105,34 +117,40 @@ class ObjectHasher:
                 enclosed.append(cell.cell_contents)
         if not self._uses(function.__globals__.get("__name__", "__main__")):
             return function.__module__, function.__qualname__, enclosed
-        instructions = list(_instructions(function.__code__))
-        self.modules |= {step.argval for step in instructions if step.opname == "IMPORT_NAME" and step.argval}
-        globals_read = {step.argval for step in instructions if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
-        attributes_read = {step.argval for step in instructions if step.opname in ("LOAD_ATTR", "LOAD_METHOD")}
-        reached = [function.__globals__[name] for name in sorted(globals_read) if name in function.__globals__]
-        reached += enclosed
-        for holder in reached:  # The list grows, to follow `helpers.distances.cosine`.
-            if isinstance(holder, ModuleType) and self._uses(holder.__name__):
-                members = [vars(holder)[name] for name in sorted(attributes_read & vars(holder).keys())]
-                reached += [member for member in members if not any(member is each for each in reached)]
-            elif holder is sys.modules["fsbench"]:
-                reached += [getattr(holder, name) for name in sorted(attributes_read & set(dir(holder)))]
-        return function.__code__, function.__defaults__, function.__kwdefaults__, reached
+        self.modules.update(imported_by(function))
+        if (folder := Path(function.__code__.co_filename).parent) not in self._folders:
+            self._folders.append(folder)
+        state = function.__defaults__, function.__kwdefaults__, vars(function)
+        return function.__code__, *state, reached_by(function, enclosed)
 
 
-def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    yield from dis.get_instructions(code)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _instructions(constant)
+def _torch_parts(value: Any) -> tuple[Any, ...]:
+    torch: Any = sys.modules.get("torch")  # Without it there are no tensors, and datasets open seconds sooner.
+    if torch and isinstance(value, torch.nn.Module):
+        return type(value), vars(value)
+    if not (torch and isinstance(value, torch.Tensor)):
+        return ()
+    if torch.nn.parameter.is_lazy(value):
+        return ("lazy",)
+    dense = (value.dequantize() if value.is_quantized else value.detach().to_dense()).cpu()
+    content = dense.reshape(-1).clone(memory_format=torch.contiguous_format).view(torch.uint8).numpy()
+    return str(value.dtype), tuple(value.shape), value.requires_grad, hashlib.sha256(content.data).digest()
 
 
 def _pickled_parts(value: Any) -> tuple[Any, ...]:
     """What pickle would store of an object. If it can't say, the digest is random and nothing is reused."""
     try:
-        recipe = value.__reduce_ex__(4)
+        reduce = copyreg.dispatch_table.get(type(value))
+        recipe = reduce(value) if reduce else value.__reduce_ex__(4)
     except Exception:
+        _warn_of(type(value).__name__)
         return (uuid.uuid4().hex,)
     if isinstance(recipe, str):
         return getattr(value, "__module__", None), recipe, getattr(value, "__wrapped__", None)
     return tuple(list(part) if isinstance(part, Iterator) else part for part in recipe)
+
+
+@functools.cache
+def _warn_of(kind: str) -> None:
+    message = "Warning: a plugin holds a %s, whose content can't be read. What rests on it is computed on every run."
+    logging.getLogger("fsbench").warning(message, kind)

@@ -2,7 +2,10 @@
 
 import ast
 import hashlib
+import os
+import pkgutil
 import sys
+import sysconfig
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -23,6 +26,8 @@ PLUMBING = tuple(
 )
 # Shortcuts past `packages_distributions`, which reads the file list of every installed package.
 DISTRIBUTIONS = {"PIL": "pillow", "sklearn": "scikit-learn", "yaml": "pyyaml"}
+STANDARD_LIBRARY = (sysconfig.get_path("stdlib"), os.path.join(sys.base_prefix, "DLLs"), sys.base_exec_prefix + "/lib")
+ANY_NEIGHBOUR = "*"
 
 
 class Sources:
@@ -41,9 +46,9 @@ class Sources:
         while waiting:
             name = waiting.pop()
             package, parent = name.partition(".")[0], name.rpartition(".")[0]
-            if name in found or name == "fsbench" or package in sys.stdlib_module_names:
+            if name in found or name == "fsbench":
                 continue
-            if package not in ("fsbench", own_package) and (version := release_of(package)):
+            if package != "fsbench" and (version := release_of(package)) and package != own_package:
                 found[package] = version
                 continue
             if name not in self._read:
@@ -53,11 +58,23 @@ class Sources:
         return {name: digest for name, digest in sorted(found.items()) if digest}
 
 
-@cache
+def is_users(module: str) -> bool:
+    """Whether a module is neither the harness nor a released library, so that it may have changed at any time."""
+    package = module.partition(".")[0]
+    return package == "__main__" or not (package == "fsbench" or release_of(package))
+
+
 def release_of(package: str) -> str | None:
-    """The version of a package that came from an index. None for all else, whose code can change without one."""
+    """The version of a package that came with Python or from an index. Other code can change without one."""
     spec = locate(package)
-    places = [spec.origin or "", *(spec.submodule_search_locations or ())] if spec else []
+    return _release_at(package, (spec.origin or "", *(spec.submodule_search_locations or ())) if spec else ("",))
+
+
+@cache
+def _release_at(package: str, places: tuple[str, ...]) -> str | None:
+    # By the place too, since the user's `trace.py` is not the standard library's.
+    if package in sys.stdlib_module_names and (not os.path.isabs(places[0]) or places[0].startswith(STANDARD_LIBRARY)):
+        return "python"
     if not any("site-packages" in place or "dist-packages" in place for place in places):
         return None
     distributions = list(metadata.distributions(name=DISTRIBUTIONS.get(package, package)))[:1] or [
@@ -71,7 +88,7 @@ def release_of(package: str) -> str | None:
 _distributions_by_package = cache(metadata.packages_distributions)
 
 
-def _is_compiled(places: list[str]) -> bool:
+def _is_compiled(places: tuple[str, ...]) -> bool:
     # Such as torch from a wheel file: far too large to follow, and its Python files aren't what it runs.
     return any(file.suffix in (".so", ".pyd") for place in places[1:] for file in Path(place).iterdir())
 
@@ -86,6 +103,9 @@ def read_module(name: str) -> tuple[str, set[str]]:
         package = name if spec.submodule_search_locations is not None else name.rpartition(".")[0]
         with suppress(SyntaxError):  # It will be reported when it is imported.
             imports = set(_imports(ast.parse(source), package))
+        if ANY_NEIGHBOUR in imports:
+            neighbours = pkgutil.iter_modules([os.path.dirname(spec.origin)], package and f"{package}.")
+            imports = imports - {ANY_NEIGHBOUR} | {neighbour.name for neighbour in neighbours}
     return hashlib.sha256(source).hexdigest(), imports
 
 
@@ -105,7 +125,7 @@ def _imports(node: ast.AST, package: str) -> Iterator[str]:
         case ast.Attribute(value=ast.Name(), attr=name) if name in EXPORTS:
             yield EXPORTS[name]
         case ast.Call(func=ast.Attribute(attr="import_module") | ast.Name(id="import_module" | "__import__")):
-            yield from (str(name.value) for name in node.args[:1] if isinstance(name, ast.Constant))
+            yield from (str(name.value) if isinstance(name, ast.Constant) else ANY_NEIGHBOUR for name in node.args[:1])
         case ast.If(test=ast.Name(id="TYPE_CHECKING") | ast.Attribute(attr="TYPE_CHECKING"), orelse=otherwise):
             children = list(otherwise)
     for child in children:

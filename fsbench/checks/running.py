@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from fsbench.checks.report import Report, run_checks
-from fsbench.contracts.component import Component
+from fsbench.contracts.component import Component, kind_of
 from fsbench.data.download import downloads_allowed
 from fsbench.errors import FsbenchError, PluginError, suggestion
 from fsbench.registry.index import providers
@@ -51,7 +51,7 @@ def _kind_of(plugin: Any) -> str:
     name = plugin.get("name") if isinstance(plugin, Mapping) else plugin
     if not isinstance(name, str):
         if isinstance(plugin, Component) or (isinstance(plugin, type) and issubclass(plugin, Component)):
-            return plugin.kind
+            return kind_of(plugin if isinstance(plugin, type) else type(plugin))
         return "backbone" if hasattr(plugin, "state_dict") else "method" if callable(plugin) else "dataset"
     names = {kind: {provider.name for provider in providers(kind)} for kind in CHECKED_KINDS}
     kinds = [kind for kind in CHECKED_KINDS if name in names[kind]]

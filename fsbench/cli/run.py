@@ -48,11 +48,11 @@ def run(
     from fsbench.running.bars import ProgressBars
     from fsbench.running.plan import planned
     from fsbench.running.runner import execute
-    from fsbench.running.writers import BoardWriter, RecordWriter
+    from fsbench.running.writers import Writer
 
     bars = ProgressBars()
     with (
-        listening(RecordWriter(), BoardWriter(), bars),
+        listening(Writer(), bars),
         planned(suite, benchmarks, device=device, labels=labels, missing=missing, dry=dry_run) as plans,
     ):
         if dry_run:

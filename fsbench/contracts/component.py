@@ -42,7 +42,12 @@ class Component:
 
 def parameters(component: Component) -> dict[str, Any]:
     """The values of a component's parameters."""
-    return {field.name: getattr(component, field.name) for field in dataclasses.fields(component)}
+    return {field.name: getattr(component, field.name) for field in dataclasses.fields(component) if field.init}
+
+
+def kind_of(component: type[Component]) -> str:
+    """Method, backbone and so on, as its contract says, since a plugin may have a parameter `kind`."""
+    return next((vars(base)["kind"] for base in reversed(component.__mro__) if "kind" in vars(base)), "")
 
 
 def default_name(component: type[Component]) -> str:

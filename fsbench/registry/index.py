@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import EntryPoint, EntryPoints, entry_points
 from typing import TYPE_CHECKING, Any
 
@@ -60,9 +60,10 @@ def providers(kind: str) -> list[Provider]:
     found = [Provider(kind, point.name, point) for point in installed().select(group=f"fsbench.{kind}s")]
     offered = dict.fromkeys(component for offer in manager().hook.fsbench_components() for component in offer)
     if offered:
-        from fsbench.contracts.component import default_name
+        from fsbench.contracts.component import default_name, kind_of
 
-        found += [Provider(kind, default_name(component), component) for component in offered if component.kind == kind]
+        classes = (each if isinstance(each, type) else as_component(each, "method") for each in offered)
+        found += [Provider(kind, default_name(each), each) for each in classes if kind_of(each) == kind]
     return sorted(found, key=lambda provider: provider.name)
 
 
@@ -82,13 +83,13 @@ def find(kind: str, name: str) -> Provider:
 
 def as_component(target: Any, kind: str) -> type[Component]:
     """Check that `target` is a component class of this kind. A plain function will do for a method."""
-    from fsbench.contracts.component import Component
+    from fsbench.contracts.component import Component, kind_of
 
-    if kind == "method" and inspect.isfunction(target):
+    if kind == "method" and (inspect.isfunction(target) or isinstance(target, partial)):
         from fsbench.contracts.function import method
 
         return method(target)
-    if not (isinstance(target, type) and issubclass(target, Component) and target.kind == kind):
+    if not (isinstance(target, type) and issubclass(target, Component) and kind_of(target) == kind):
         name = getattr(target, "__name__", type(target).__name__)
         raise PluginError(f"{name} is not a subclass of fsbench.{kind.title()}")
     return target

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 import pluggy
 
-from fsbench.contracts.component import Component, default_name
+from fsbench.contracts.component import Component, default_name, kind_of
 from fsbench.errors import FsbenchError, PluginError, describe
 from fsbench.registry.hooks import hookimpl, listening, manager
 from fsbench.registry.index import as_component
@@ -57,7 +57,7 @@ def _component(plugin: Any) -> type[Component] | None:
 
 def _registered_name(plugin: object) -> str:
     component = _component(plugin)
-    return f"{component.kind} {default_name(component)}" if component else f"hooks {id(plugin)}"
+    return f"{kind_of(component)} {default_name(component)}" if component else f"hooks {id(plugin)}"
 
 
 @contextmanager
@@ -71,12 +71,22 @@ def local_files(paths: Iterable[Path]) -> Iterator[None]:
             module = _execute(path.resolve())
             stack.callback(sys.modules.pop, module.__name__, None)
             components = [value for value in vars(module).values() if isinstance(value, type) and _component(value)]
-            offer = Offer(component for component in components if component.__module__ == module.__name__)
+            offer = Offer(component for component in components if _is_from(component, path.resolve().parent))
+            if not offer.components and not any(name.startswith("fsbench_") for name in vars(module)):
+                raise PluginError(
+                    f"{path} defines no plugin. Subclass fsbench.Method there, or put @fsbench.method on a function."
+                )
             try:
                 stack.enter_context(listening(module, offer))
             except pluggy.PluginValidationError as error:
                 raise PluginError(f"{path} has a hook that doesn't fit: {error}") from error
         yield
+
+
+def _is_from(component: type[Component], folder: Path) -> bool:
+    """Whether a class is from a plugin file or its neighbours, as opposed to a base class that they import."""
+    package = component.__module__.partition(".")[0]
+    return package != "fsbench" and _lies_in(sys.modules[component.__module__], folder / package.rstrip("_"))
 
 
 @contextmanager

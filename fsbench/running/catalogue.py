@@ -37,13 +37,13 @@ class Catalogue:
     def __init__(self, keys: Keys) -> None:
         self._keys = keys
         self._components: dict[str, Any] = {}
-        self._plugins: dict[Component, Plugin[Any]] = {}
-        self._data: dict[Component, Data] = {}
+        self._plugins: dict[int, Plugin[Any]] = {}
+        self._data: dict[int, Data] = {}
 
     def component(self, choice: Choice) -> Any:
         """The component, with its parameters checked. No file is read."""
         # Objects from Python are told apart by identity, and the suite keeps them alive.
-        key = json.dumps([choice.kind, choice.written, choice.given], default=id)
+        key = json.dumps([choice.kind, choice.written, choice.original], default=id)
         if key not in self._components:
             self._components[key] = choice.create()
         return self._components[key]
@@ -51,18 +51,18 @@ class Catalogue:
     def plugin(self, choice: Choice, variant: Component | None = None) -> Plugin[Any]:
         """The component, or a `variant` of it, with its digest. That reads the files that its parameters name."""
         component = variant or self.component(choice)
-        if component not in self._plugins:
+        if id(component) not in self._plugins:
             with located(choice.place):
                 digest = self._keys.of_component(component)
-            self._plugins[component] = Plugin(component, _used(choice, component), digest)
-        return self._plugins[component]
+            self._plugins[id(component)] = Plugin(component, _used(choice, component), digest)
+        return self._plugins[id(component)]
 
     def data(self, choice: Choice) -> Data:
         dataset = self.component(choice)
-        if dataset not in self._data:
+        if id(dataset) not in self._data:
             with located(choice.place):
-                self._data[dataset] = Data(dataset, _used(choice, dataset), open_pools(_load(dataset, choice)))
-        return self._data[dataset]
+                self._data[id(dataset)] = Data(dataset, _used(choice, dataset), open_pools(_load(dataset, choice)))
+        return self._data[id(dataset)]
 
 
 def _load(dataset: Dataset, choice: Choice) -> Any:
@@ -79,4 +79,6 @@ def _load(dataset: Dataset, choice: Choice) -> Any:
 
 def _used(choice: Choice, component: Component) -> Used:
     values = plain(parameters(component), choice.place.folder)
-    return Used(name=choice.name, package=choice.provider.package, parameters=values, citation=component.citation)
+    return Used(
+        name=choice.name, package=choice.provider.package, parameters=values, citation=str(component.citation or "")
+    )

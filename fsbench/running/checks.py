@@ -42,6 +42,8 @@ def _check_method(candidate: Candidate, catalogue: Catalogue) -> None:
     method: Method = catalogue.component(choice)
     if not overrides(method, Method, "predict"):
         raise choice.place.error(f"'{choice.name}' has no `predict`, so it can't be tested. Give it one.")
+    if method.inputs not in ("vectors", "maps", "images"):
+        raise choice.place.error(f"'{choice.name}' has inputs = '{method.inputs}'. Set vectors, maps or images.")
     trainer = catalogue.component(backbone.method) if isinstance(backbone, Training) else None
     if method.needs_training and type(trainer) is not type(method):
         raise choice.place.error(f"'{choice.name}' works only after its own training. Add `backbone` and `train`.")

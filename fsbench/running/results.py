@@ -3,49 +3,68 @@
 from collections.abc import Iterator
 from statistics import fmean
 
+from fsbench.cache.keys import combine
+from fsbench.errors import FsbenchError
 from fsbench.jobs.evaluate import Evaluate
 from fsbench.jobs.train import Train
 from fsbench.records.record import Record, Trial
 from fsbench.records.scores import PackedScores
 from fsbench.running.leaks import seen_test_classes
 from fsbench.running.planner import Contender, Task
-from fsbench.suite.plain import plain
+from fsbench.suite.plain import plain, spelled_out
 
 
 def records_of(task: Task, benchmark: str) -> Iterator[Record]:
     """The task's records, each as soon as it is computed."""
-    winner, trials = tune(task)
+    winner, trials, notes = tune(task)
     for seed, job in winner.test.items():
-        yield _record(task, benchmark, seed, job, winner.candidate.precision, trials)
+        yield _record(task, benchmark, seed, job, winner.candidate.precision, trials, notes)
 
 
-def tune(task: Task) -> tuple[Contender, list[Trial]]:
-    """The contender that does best on the validation classes over all seeds, the earliest among equals."""
+def tune(task: Task) -> tuple[Contender, list[Trial], list[str]]:
+    """The contender that does best on the validation classes over all seeds, the earliest among equals.
+
+    With it come the scores of all, and a remark on each that failed, as a rate that is too high will.
+    """
     if not task.cell.entry.is_tuned:
-        return task.contenders[0], []
-    means = [fmean(_first_metric(job) for job in contender.val.values()) for contender in task.contenders]
-    winner = task.contenders[means.index(max(means))]
-    folder = task.cell.entry.place.folder
-    return winner, [
+        return task.contenders[0], [], []
+    folder, means, errors = task.cell.entry.place.folder, {}, {}
+    for contender in task.contenders:
+        try:
+            means[contender] = fmean(_first_metric(job) for job in contender.val.values())
+        except FsbenchError as error:
+            errors[spelled_out("tuning failed at", contender.candidate.tuned, folder)] = error
+    if not means:
+        raise next(iter(errors.values()))
+    winner = max(means, key=means.__getitem__)
+    trials = [
         Trial(point=plain(contender.candidate.tuned, folder), score=round(mean, 6), chosen=contender is winner)
-        for contender, mean in zip(task.contenders, means, strict=True)
+        for contender, mean in means.items()
     ]
+    return winner, trials, list(errors)
 
 
 def _first_metric(job: Evaluate) -> float:
     return float(next(iter(job.scores().values())).mean())
 
 
-def _record(task: Task, benchmark: str, seed: int, job: Evaluate, precision: str, trials: list[Trial]) -> Record:
+def _record(
+    task: Task, benchmark: str, seed: int, job: Evaluate, precision: str, trials: list[Trial], remarks: list[str]
+) -> Record:
     facts, subject = job.facts(), job.subject
     network, pool = subject.network, subject.features.pool
     trainings = network.history() if isinstance(network, Train) else []
-    pretrained_on, notes = facts.get("pretrained_on", []), facts["notes"]
+    pretrained_on, notes = facts.get("pretrained_on", []), [*facts["notes"], *remarks]
     is_random = facts.get("is_random") and not trainings
     if is_random:
         notes.append("untrained backbone, with random weights")
     if trainings and trainings[-1].data.val is None:
         notes.append("last checkpoint: there are no validation classes")
+    plugins = [
+        subject.method,
+        *(training.method for training in trainings),
+        *([network.built.backbone] if network else []),
+    ]
     return Record(
         id=task.cell.ids[seed],
         benchmark=benchmark,
@@ -67,6 +86,6 @@ def _record(task: Task, benchmark: str, seed: int, job: Evaluate, precision: str
         tuning=trials,
         notes=notes,
         seconds=facts["seconds"],
-        provenance=facts["provenance"] | {"cache_key": job.key},
+        provenance=facts["provenance"] | {"cache_key": job.key, "code": combine([plugin.digest for plugin in plugins])},
         scores={name: PackedScores.of(scores) for name, scores in job.scores().items()},
     )

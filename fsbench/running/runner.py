@@ -1,55 +1,67 @@
 """Carrying out a plan. What becomes of the results is up to those who listen to the hooks."""
 
-import sys
 import traceback
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from fsbench.cache.source import release_of
+from fsbench.cache.source import is_users
 from fsbench.errors import FsbenchError, describe
 from fsbench.records.shelf import Shelf
 from fsbench.registry.hooks import manager
 from fsbench.running.plan import BenchmarkPlan
 from fsbench.running.results import records_of
 from fsbench.suite.entries import Entry
+from fsbench.suite.model import Benchmark
 
 
 @dataclass(frozen=True, eq=False)
 class Failure:
-    entry: Entry
+    """An entry that failed or, with no entry, a listener at the end of a benchmark."""
+
+    benchmark: Benchmark
+    entry: Entry | None
     error: BaseException
+    has_earlier_records: bool = False
 
     def __str__(self) -> str:
-        cause = describe(self.error)
-        if not isinstance(self.error, FsbenchError):
-            cause += _origin(self.error)
-        return f"{self.entry.place}: '{self.entry.label}' failed: {cause}"
+        cause = describe(self.error) + ("" if isinstance(self.error, FsbenchError) else _origin(self.error))
+        if self.entry is None:
+            return f"{self.benchmark.place}: finishing this benchmark failed: {cause}"
+        kept = " [The board still shows this entry's earlier results.]" * self.has_earlier_records
+        return f"{self.entry.place}: '{self.entry.label}' failed: {cause}{kept}"
 
 
 def execute(plans: Iterable[BenchmarkPlan]) -> list[Failure]:
     """Run every task. An entry that fails doesn't stop the rest."""
-    hooks, failures = manager().hook, dict[Entry, Failure]()
+    hooks, failures = manager().hook, dict[Entry | Benchmark, Failure]()
     for plan in plans:
         benchmark = plan.rows.benchmark
+        shelf = Shelf(benchmark.folder, benchmark.name)
         for task in plan.tasks:
-            entry, layout = task.cell.entry, task.data.pools["test"].layout
+            entry, layout, unfinished = task.cell.entry, task.data.pools["test"].layout, set(task.cell.ids.values())
             try:
-                task.setting.keep(Shelf(benchmark.folder, benchmark.name).folder)
+                task.setting.keep(shelf.folder)
                 for record in records_of(task, benchmark.name):
+                    unfinished.remove(record.id)
                     hooks.fsbench_row_finished(record=record, layout=layout, folder=benchmark.folder)
             except (Exception, SystemExit) as error:
                 if entry not in failures:
-                    failures[entry] = Failure(entry, error)
-                    hooks.fsbench_entry_failed(benchmark=benchmark.name, label=entry.label, error=error)
-        hooks.fsbench_benchmark_finished(listing=plan.rows.listing, folder=benchmark.folder)
+                    has_earlier = any(shelf.record_path(row).exists() for row in unfinished)
+                    failures[entry] = Failure(benchmark, entry, error, has_earlier)
+                    with suppress(Exception):  # The entry's own error is the one to report.
+                        hooks.fsbench_entry_failed(benchmark=benchmark.name, label=entry.label, error=error)
+        try:
+            hooks.fsbench_benchmark_finished(listing=plan.rows.listing, folder=benchmark.folder)
+        except Exception as error:
+            failures[benchmark] = Failure(benchmark, None, error)
     return list(failures.values())
 
 
 def _origin(error: BaseException) -> str:
     """The last line of a plugin that the error passed through."""
     for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-        package = frame.f_globals.get("__name__", "").partition(".")[0]
-        if package != "fsbench" and package not in sys.stdlib_module_names and not release_of(package):
+        if is_users(frame.f_globals.get("__name__", "__main__")):
             return f" (at {Path(frame.f_code.co_filename).name}:{line})"
     return ""

@@ -1,5 +1,6 @@
-"""The built-in listeners that put results on disk."""
+"""The built-in listener that puts results on disk."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from fsbench.boards.publish import publish
@@ -10,17 +11,18 @@ from fsbench.records.shelf import Shelf
 from fsbench.registry.hooks import hookimpl
 
 
-class RecordWriter:
-    @hookimpl
+@dataclass(eq=False)
+class Writer:
+    """It goes before other listeners, so that one that fails loses no result."""
+
+    with_boards: bool = True
+
+    @hookimpl(tryfirst=True)
     def fsbench_row_finished(self, record: Record, layout: Layout, folder: Path) -> None:
         Shelf(folder, record.benchmark).add(record, layout)
 
     @hookimpl(tryfirst=True)
     def fsbench_benchmark_finished(self, listing: Listing, folder: Path) -> None:
         listing.write(Shelf(folder, listing.benchmark).listing_path)
-
-
-class BoardWriter:
-    @hookimpl
-    def fsbench_benchmark_finished(self, listing: Listing, folder: Path) -> None:
-        publish(folder, [listing.benchmark])
+        if self.with_boards:
+            publish(folder, [listing.benchmark])

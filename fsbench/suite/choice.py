@@ -2,10 +2,11 @@
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
-from fsbench.contracts.component import Component, default_name, parameters
+from fsbench.contracts.component import Component, default_name, kind_of, parameters
 from fsbench.contracts.dataset import InMemory, Split
 from fsbench.errors import FsbenchError, describe, located
 from fsbench.registry.index import Provider, as_component, find, providers
@@ -22,23 +23,29 @@ class Choice:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     given: type[Component] | Component | None = None
     """What Python code passed in place of a name."""
+    original: object = None
+    """The same, before it was wrapped. Two choices of one object are set up once."""
 
     @classmethod
     def read(cls, kind: str, value: Any, place: Place) -> Self:
         if isinstance(value, str):
             return cls(kind, value, place)
-        if isinstance(value, Mapping) and isinstance(value.get("name"), str):
-            return cls(kind, value["name"], place, {key: item for key, item in value.items() if key != "name"})
+        if isinstance(value, Mapping) and "name" in value:
+            base = cls.read(kind, value["name"], place)
+            if isinstance(base.given, Component):
+                raise place.error(f"an object's parameters are already set. Give the {kind}'s class to set them here.")
+            return replace(base, parameters={key: item for key, item in value.items() if key != "name"})
         given = _from_python(kind, value)
         if given is None:
-            raise place.error(f"expected a {kind}'s name, or `{{name: ..., parameter: ...}}`. Give one.")
+            in_memory = " From Python, a tuple `(items, labels)` will do too." * (kind == "dataset" and not place.file)
+            raise place.error(f"give a {kind}'s name, or `{{name: ..., parameter: ...}}`.{in_memory}")
         with located(place):
             component = as_component(type(given) if isinstance(given, Component) else given, kind)
         if not isinstance(given, Component):
-            return cls(kind, _name_of(component), place, given=component)
+            return cls(kind, _name_of(component), place, given=component, original=value)
         is_wrapped_module = kind == "backbone" and given is not value
         name = type(value).__name__ if is_wrapped_module else _name_of(component)
-        return cls(kind, name, place, changed_parameters(given), given)
+        return cls(kind, name, place, changed_parameters(given), given, value)
 
     @property
     def written(self) -> dict[str, Any]:
@@ -77,7 +84,7 @@ def changed_parameters(component: Component) -> dict[str, Any]:
 
 def _from_python(kind: str, value: Any) -> Any:
     """A component, its class or a function, for each thing that Python code may give in place of a name."""
-    if isinstance(value, Component | type) or inspect.isfunction(value):
+    if isinstance(value, Component | type | partial) or inspect.isfunction(value):
         return value
     if kind == "backbone" and hasattr(value, "state_dict"):
         from fsbench.contracts.backbone import ModuleBackbone
@@ -92,5 +99,5 @@ def _from_python(kind: str, value: Any) -> Any:
 
 def _name_of(component: type[Component]) -> str:
     target = f"{component.__module__}:{component.__qualname__}"
-    names = (each.name for each in providers(component.kind) if getattr(each.source, "value", None) == target)
+    names = (each.name for each in providers(kind_of(component)) if getattr(each.source, "value", None) == target)
     return next(names, default_name(component))

@@ -7,7 +7,7 @@ from typing import Any
 
 from fsbench.suite.backbones import Backbones, Training
 from fsbench.suite.choice import Choice
-from fsbench.suite.grids import MAX_POINTS, points, with_point
+from fsbench.suite.grids import MAX_POINTS, points, short_keys, with_point
 from fsbench.suite.place import Place
 from fsbench.suite.plain import spelled_out
 from fsbench.suite.schema import EntrySection
@@ -57,15 +57,14 @@ def read_entries(raw: Sequence[Any], place: Place, backbones: Backbones, precisi
 
 
 def _expand(raw: Mapping[str, Any], place: Place, backbones: Backbones, precision: str) -> Iterator[Entry]:
-    def read(*layers: Mapping[str, Any]) -> EntrySection:
-        return place.build(EntrySection, with_point(raw, {k: v for layer in layers for k, v in layer.items()}, place))
-
+    if "train" in raw and raw["train"] is None:
+        raise (place / "train").error("it is empty. Give at least `steps`, indented under it, or remove it.")
     for point in points(raw.get("grid"), place / "grid"):
         candidates, seeds = [], set()
         for tuned in points(raw.get("tune"), place / "tune"):
             if both := point.keys() & tuned.keys():
                 raise place.error(f"`{min(both)}` is in both `grid` and `tune`. Keep it in one.")
-            section = read(point, tuned)
+            section = place.build(EntrySection, with_point(raw, point | tuned))
             method, backbone = Choice.read("method", section.method, place / "method"), backbones.read(section, place)
             candidates.append(Candidate(method, backbone, section.precision or precision, tuned))
             seeds.add(tuple(dict.fromkeys(section.seeds or getattr(backbone, "seeds", [0]))))
@@ -74,7 +73,7 @@ def _expand(raw: Mapping[str, Any], place: Place, backbones: Backbones, precisio
 
         varied = {*point, *candidates[0].tuned}
         family = section.label or _default_label(section, varied, place)
-        label = spelled_out(family, {key.rpartition(".")[2]: value for key, value in point.items()}, place.folder)
+        label = spelled_out(family, short_keys(point), place.folder)
         yield Entry(label, tuple(candidates), bool(raw.get("tune")), seeds.pop(), family, point, section, place)
 
 

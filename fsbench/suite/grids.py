@@ -17,26 +17,38 @@ def points(grid: Any, place: Place) -> Iterator[dict[str, Any]]:
         grid = {}
     if not isinstance(grid, Mapping):
         raise place.error("expected parameters with lists of values, such as `{method.steps: [10, 50]}`.")
+    grid = {str(key): _listed(values) for key, values in grid.items()}
     for key, values in grid.items():
         if key.partition(".")[0] not in PARTS:
             raise (place / key).error(f"say whose parameter this is, as in `method.{key}` or `train.{key}`.")
-        if not isinstance(values, list | tuple | range) or not values:
+        if not isinstance(values, list) or not values:
             raise (place / key).error("expected a list of values, such as `[10, 50]`.")
     if math.prod(map(len, grid.values())) > MAX_POINTS:
         raise place.error(f"this grid has more than {MAX_POINTS:,} points, which is the limit. Thin it out.")
     return (dict(zip(grid, values, strict=True)) for values in product(*grid.values()))
 
 
-def with_point(entry: Mapping[str, Any], point: Mapping[str, Any], place: Place) -> dict[str, Any]:
+def with_point(entry: Mapping[str, Any], point: Mapping[str, Any]) -> dict[str, Any]:
     """A copy of an entry with the point's values in it. Whole parts go in before their parameters."""
     changed = dict(entry)
     for key in sorted(point, key=lambda key: key.count(".")):
         holder, (*parents, last) = changed, key.split(".")
         for parent in parents:
             inner = holder.get(parent) or {}
-            if not isinstance(inner, str | Mapping):
-                raise place.error(f"`{key}` can't be set, since `{parent}` is not given as a name with parameters.")
-            holder[parent] = {"name": inner} if isinstance(inner, str) else dict(inner)
+            holder[parent] = dict(inner) if isinstance(inner, Mapping) else {"name": inner}
             holder = holder[parent]
         holder[last] = point[key]
     return changed
+
+
+def short_keys(point: Mapping[str, Any]) -> dict[str, Any]:
+    """The point with `method.steps` as `steps`, unless two keys would then be one."""
+    short = {key.rpartition(".")[2]: value for key, value in point.items()}
+    return short if len(short) == len(point) else dict(point)
+
+
+def _listed(values: Any) -> Any:
+    """A sequence or an array as a list of plain numbers, which a notebook's often aren't."""
+    if isinstance(values, list | tuple | range) or getattr(values, "ndim", 0) == 1:
+        return [value.item() if getattr(value, "ndim", None) == 0 else value for value in values[: MAX_POINTS + 1]]
+    return values

@@ -77,12 +77,13 @@ def _read_benchmark(
     name: str, section: BenchmarkSection, place: Place, backbones: Backbones, out: Path | None
 ) -> Benchmark:
     metrics = [Choice.read("metric", item, place / "metrics" / i) for i, item in enumerate(section.metrics or ())]
+    protocol = {"name": "episodes", **section.protocol} if isinstance(section.protocol, Mapping) else section.protocol
     return Benchmark(
         name=name,
         title=section.title or name,
         description=section.description,
         dataset=Choice.read("dataset", section.dataset, place / "dataset"),
-        protocol=Choice.read("protocol", section.protocol, place / "protocol"),
+        protocol=Choice.read("protocol", protocol, place / "protocol"),
         metrics=metrics or None,
         entries=read_entries(section.entries, place / "entries", backbones, section.precision),
         folder=(out or section.out or place.folder / "leaderboard").absolute(),

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
 from fsbench.suite.section import Section
 
@@ -32,7 +32,9 @@ class Recipe(Section):
     episodes: Count = 1
     batch_size: Annotated[int, Field(ge=2)] = 128
     balanced: bool = False
-    augment: tuple[Augmentation, ...] | None = None
+    augment: Annotated[tuple[Augmentation, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] | None = (
+        None
+    )
 
     optimizer: Literal["adam", "adamw", "sgd"] = "adam"
     lr: PositiveFloat = 2e-3

@@ -11,7 +11,15 @@ Item = TypeVar("Item")
 OneOrMore = Annotated[
     list[Item], BeforeValidator(lambda v: list(v) if isinstance(v, list | tuple | range) else [v]), Field(min_length=1)
 ]
-Seeds = OneOrMore[Annotated[int, Field(ge=0, lt=2**63)]]
+
+
+def _not_a_count(seeds: Any) -> Any:
+    if isinstance(seeds, int):
+        raise ValueError(f"this could be a seed or a count. List the seeds, as in [{seeds}] or [0, 1, 2]")
+    return seeds
+
+
+Seeds = Annotated[OneOrMore[Annotated[int, Field(ge=0, lt=2**63)]], BeforeValidator(_not_a_count)]
 Precision = Literal["float32", "bf16"]
 
 

@@ -148,7 +148,7 @@ def test_tuning_meets_the_validation_classes_and_only_its_winner_meets_the_test_
     entry = {"method": "spy", "tune": {"method.sign": [-1, 1]}}
     fsbench.register(Spy)
     try:
-        frame = fsbench.evaluate(entry, dataset, episodes=40, out="out", progress=False)
+        frame = fsbench.evaluate(entry, dataset, episodes=40, out="out", name="results", progress=False)
     finally:
         fsbench.unregister(Spy)
     assert sys.meetings == {(-1, "val"), (1, "val"), (1, "test")}
@@ -167,7 +167,9 @@ def test_a_backbone_that_was_trained_on_the_test_classes_is_marked(project):
     ]
     dataset = {"train": splits["train"], "test": splits["test"]}
     backbone = {"name": "conv4", "width": 4}
-    frame = fsbench.evaluate(entries, dataset, backbone=backbone, queries=3, episodes=20, out="out", progress=False)
+    frame = fsbench.evaluate(
+        entries, dataset, backbone=backbone, queries=3, episodes=20, out="out", name="results", progress=False
+    )
     assert list(frame["seen_test_classes"].notna()) == [False, True]
     page = (project / "out/results.md").read_text()
     assert page.count("<sub>‡ trained on 6 of the test classes") == 1 and "not a fair few-shot result" in page

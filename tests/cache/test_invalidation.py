@@ -178,5 +178,46 @@ def test_each_stage_rests_on_its_own_harness_code():
     plugin = Sources().closure(["fsbench_plugins.methods.protonet"])
     assert {"fsbench.training.augment", "fsbench.episodes.sampler", "torch"} <= training.keys()
     assert "fsbench.training.loop" not in evaluation
-    assert "fsbench.geometry" in plugin
+    assert {"fsbench.contracts.episodes", "fsbench_plugins.methods.parts.vectors"} <= plugin.keys()
     assert not any(name.startswith(("fsbench.boards", "fsbench.statistics")) for name in training | evaluation | plugin)
+
+
+def test_a_plugin_file_may_have_a_standard_modules_name(project):
+    benchmark = {"dataset": blobs(spread=0.1), "protocol": {"episodes": 5}, "entries": "mine"}
+    for sign, expected in (("-", 100), ("+", 0)):
+        source = f"import fsbench, torch\n@fsbench.method\ndef mine(s, labels, q): return {sign}torch.cdist(q, s)"
+        (project / "wave.py").write_text(source)
+        assert run({"plugins": "wave.py", "benchmarks": {"b": benchmark}})[1] == {"mine": expected}
+
+
+@pytest.mark.parametrize("read", ["import signs\n    sign = signs.SIGN", "sign = getattr(signs, 'SIGN')"])
+def test_a_helper_edited_but_not_reloaded_does_not_poison_the_cache(project, monkeypatch, read):
+    monkeypatch.syspath_prepend(project)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (project / "signs.py").write_text("SIGN = -1")
+    cell = {"__name__": "__main__"}
+    exec(f"import signs, torch\ndef mine(s, labels, q):\n    {read}\n    return sign * torch.cdist(q, s)", cell)
+    (project / "signs.py").write_text("SIGN = +1")
+    assert score(cell["mine"]) == 100
+    importlib.reload(cell["signs"])
+    assert score(cell["mine"]) == 0
+    del sys.modules["signs"]
+
+
+@pytest.mark.parametrize(
+    ("read", "name", "contents"),
+    [
+        ("json.loads((Path(__file__).parent / 'sign.json').read_text())", "sign.json", ["-1", "1"]),
+        ("importlib.import_module('si' + 'gn'.lower()).SIGN", "sign.py", ["SIGN = -1", "SIGN = +1"]),
+    ],
+)
+def test_files_that_a_method_finds_by_itself(project, read, name, contents):
+    (project / "code").mkdir()
+    (project / "code" / "mine.py").write_text(
+        "import fsbench, importlib, json, torch\nfrom pathlib import Path\n"
+        f"@fsbench.method\ndef mine(s, labels, q): return {read} * torch.cdist(q, s)"
+    )
+    benchmark = {"dataset": blobs(spread=0.1), "protocol": {"episodes": 5}, "entries": "mine"}
+    for content, expected in zip(contents, (100, 0), strict=True):
+        (project / "code" / name).write_text(content)
+        assert run({"plugins": "code/mine.py", "benchmarks": {"b": benchmark}})[1] == {"mine": expected}
