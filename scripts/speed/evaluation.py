@@ -5,6 +5,7 @@ run. fsbench's time is the `seconds` column of `fsbench.evaluate`, with the pape
 measured with EasyFSL's forms, on the same episodes. Memory is the peak beyond the features, on Linux or CUDA.
 """
 
+import gc
 import os
 import re
 import statistics
@@ -110,6 +111,7 @@ def main(shapes: list[str], names: list[str], device: str, seconds: float, repea
         warm_up = SHAPES["5-shot"]  # Keeps both sides' lazy imports out of the timings.
         warm_up.seconds(PAIRS["protonet"].method(), device, 2)
         easyfsl_peer.seconds(PAIRS["finetune"], *warm_up.data, 5, 1, device, 1)
+        gc.freeze()  # Sweeping all that was imported takes 0.1 s, which would land in a run at random.
         for title in shapes or [*SHAPES, *["extras"] * (not queries)]:
             if title == "extras":
                 bench.extras()

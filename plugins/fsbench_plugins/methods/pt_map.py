@@ -1,5 +1,6 @@
 from typing import Annotated, Literal
 
+import torch
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor
 from torch.nn.functional import normalize, pad
@@ -57,26 +58,31 @@ class PTMAP(VectorMethod):
         return normalize(powers, dim=1) if self.centre else powers
 
     def predict(self, episodes: Episodes) -> Tensor:
-        points, known = self.centred_points(episodes), episodes.support_labels.shape[1]
-        # A centre is kept as its weights on the points, so that no step depends on the number of dimensions.
+        support, queries = self.centred(episodes)
+        ways, shots = episodes.ways, episodes.support_one_hot.sum(1)
+        points = torch.cat([(episodes.support_one_hot / shots[:, None]).mT @ support, queries], dim=1)
+        # A centre is kept as its weights on the class means and queries, so no step depends on the dimensions.
         products_with_points = chained(points, points.mT)
-        shares = pad(episodes.support_one_hot.mT, (0, points.shape[1] - known))
-        centres = shares / shares.sum(2, keepdim=True)
-        offsets = points.new_zeros(len(episodes), episodes.ways, 1)
+        shares = pad(shots.diag_embed(), (0, queries.shape[1]))
+        centres = shares / shots[..., None]
+        offsets = points.new_zeros(len(episodes), ways, 1)
         for _ in range(self.steps + 1):
             products = products_with_points(centres)
             squares = (products * centres).sum(2, keepdim=True)
-            scores = self.regularization * (2 * products[..., known:] - squares)
-            shares[..., known:] = transport(scores, offsets, self.sinkhorn_steps)
-            centres.lerp_(shares / shares.sum(2, keepdim=True), self.lr)
+            scores = products[..., ways:].sub(squares, alpha=0.5).mul_(2 * self.regularization)
+            shares[..., ways:] = transport(scores, offsets, self.sinkhorn_steps)
+            centres.mul_(1 - self.lr).addcmul_(shares, self.lr / shares.sum(2, keepdim=True))
         return (scores + offsets).log_softmax(1).mT
 
-    def centred_points(self, episodes: Episodes) -> Tensor:
-        """The support, then the queries. Without `centre` they move as one, which changes no distance."""
+    def centred(self, episodes: Episodes) -> tuple[Tensor, ...]:
+        """The support and the queries. Without `centre` they move as one, which changes no distance."""
         points = episodes.joined()
-        for part in points.tensor_split([episodes.support_labels.shape[1]], dim=1) if self.centre else [points]:
+        parts = points.tensor_split([episodes.support_labels.shape[1]], dim=1)
+        for part in parts if self.centre else [points]:
             part -= part.mean(1, keepdim=True)
-        return normalize(points, dim=2, out=points) if self.centre else points
+        if self.centre:
+            normalize(points, dim=2, out=points)
+        return parts
 
 
 def transport(scores: Tensor, offsets: Tensor, most_steps: int) -> Tensor:

@@ -72,3 +72,20 @@ def test_the_smallest_episode(name):
 def test_unequal_shots(name):
     support, labels, queries, answers = task(shots=(2, 6, 3, 4), queries=(6, 6, 6, 6), dimensions=32, spread=0.5)
     assert (scores_of(quick(name), support, labels, queries).argmax(2) == answers).double().mean() > 0.9
+
+
+@pytest.mark.parametrize("name", ["ridge", "logistic-regression"])
+@pytest.mark.parametrize("scale", [1, 255, 1e6])
+def test_regressions_take_a_repeated_image(name, scale):
+    def repeated(features):
+        features[:, 1] = features[:, 0]
+        return features * scale
+
+    assert accuracy(build(name, normalize=False), repeated) > 0.9
+
+
+def test_logistic_regression_says_when_it_has_not_converged():
+    hurried, patient = build("logistic-regression", steps=2), build("logistic-regression")
+    for method in (hurried, patient):
+        scores_of(method, SUPPORT, LABELS, QUERIES)
+    assert "not converged" in hurried.notes[0] and not hasattr(patient, "notes")

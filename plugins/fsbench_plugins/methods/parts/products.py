@@ -20,6 +20,6 @@ def closeness(centres: Tensor, points: Tensor) -> Tensor:
 def chained(left: Tensor, right: Tensor) -> Callable[[Tensor], Tensor]:
     """The function `x @ left @ right`, for many calls. `left @ right` is formed once, if it is the smaller."""
     if left.shape[1] > 2 * left.shape[2]:
-        return lambda rows: rows @ left @ right
+        return lambda rows: torch.bmm(torch.bmm(rows, left), right)
     product = left @ right
     return lambda rows: torch.bmm(rows, product)

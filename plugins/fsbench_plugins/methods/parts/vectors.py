@@ -18,7 +18,7 @@ class VectorMethod(Method):
 
     def transform(self, features: Tensor) -> Tensor:
         lengths = torch.linalg.vector_norm(features, dim=1, keepdim=True)
-        # Judge whole test pools only: not a training batch, nor the two images that probe for leaks.
+        # Judge test pools only: not a training batch, nor the two images that probe for leaks.
         if len(features) > 2 and not features.requires_grad:
             self._check_scale(features, float(lengths.mean()))
         return features / lengths.clamp_min(SHORTEST) if self.normalize else features
