@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from fsbench import Split
+from fsbench import FsbenchError, Split
 from fsbench_plugins.datasets.readers.files import existing
 from fsbench_plugins.datasets.readers.splits import Divisible
 from fsbench_plugins.datasets.readers.vectors import read_features
@@ -19,5 +19,8 @@ class Features(Divisible):
     def load(self) -> dict[str, Split]:
         paths = {"train": self.train, "val": self.val, "test": self.path}
         parts = {name: read_features(existing(path)) for name, path in paths.items() if path}
+        if len(shapes := {part.items.shape[1:] for part in parts.values()}) > 1:
+            sizes = " and ".join("×".join(map(str, shape)) for shape in sorted(shapes))
+            raise FsbenchError(f"the files hold features of the sizes {sizes}. Extract them all with one backbone.")
         # Shared labels here mostly mean that each file counts from 0, so the advice to join the files would be wrong.
         return self.divided(parts) if self.split else parts

@@ -24,8 +24,8 @@ class Baseline(VectorMethod):
 
     steps: PositiveInt = 100
     """Passes over the support."""
-    batch_size: PositiveInt = 4
-    """Support images in each update."""
+    batch_size: PositiveInt | None = None
+    """Support images in each update: by default all. The paper's 4 fails on features that point much the same way."""
     lr: PositiveFloat = 0.01
     """SGD's learning rate."""
     weight_decay: NonNegativeFloat = 0.001
@@ -55,6 +55,9 @@ class Baseline(VectorMethod):
         """Points (episodes, batch, d) and their one-hot labels (episodes, ways, batch), shuffled for each pass."""
         each = torch.arange(len(episodes), device=points.device)[:, None]
         for _ in range(self.steps):
+            if self.batch_size is None:
+                yield points, episodes.support_one_hot.mT
+                continue
             order = episodes.rand(points.shape[1]).argsort(stable=True)
             for rows in order.split(self.batch_size, dim=1):
                 yield points[each, rows], episodes.support_one_hot[each, rows].mT

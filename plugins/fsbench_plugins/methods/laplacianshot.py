@@ -28,8 +28,9 @@ class LaplacianShot(CentredMethod):
     """The size of a query's neighbourhood. As in the authors' code it counts the query itself, which has no vote."""
     regularization: NonNegativeFloat = 1.0
     """The weight of a neighbour's vote: the paper's lambda, which it tunes from 0.1 to 1.5 on validation classes."""
-    rectification: Literal["across-classes", "within-class", "none"] = "across-classes"
-    """What the softmax that weighs a prototype's images runs over. EasyFSL's is within the class, as in BD-CSPN."""
+    rectification: Literal["auto", "across-classes", "within-class", "none"] = "auto"
+    """What the softmax that weighs a prototype's images runs over. The authors' is across classes, which shrinks the
+    prototypes towards the origin. So `auto` takes that for centred features, and otherwise BD-CSPN's and EasyFSL's."""
     temperature: PositiveFloat = 10.0
     """Multiplies the cosines in that softmax. EasyFSL's is 1."""
     classify_shifted: bool = True
@@ -52,7 +53,9 @@ class LaplacianShot(CentredMethod):
         if self.rectification == "none":
             return episodes.prototypes, episodes.queries
         rectified = Rectification(episodes)
-        weigh = rectified.across_classes if self.rectification == "across-classes" else rectified.within_class
+        is_centred = getattr(self, "mean", None) is not None
+        is_across = self.rectification == "across-classes" or (self.rectification == "auto" and is_centred)
+        weigh = rectified.across_classes if is_across else rectified.within_class
         return weigh(self.temperature), rectified.queries.contiguous() if self.classify_shifted else episodes.queries
 
 

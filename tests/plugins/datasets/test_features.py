@@ -73,3 +73,20 @@ def test_files_that_are_damaged_or_missing_are_named(tmp_path, name):
         Features(path=tmp_path / name).load()
     with pytest.raises(FsbenchError, match=name):
         Features(path=write(tmp_path / name, "nonsense")).load()
+
+
+def test_a_file_that_mixes_splits_is_refused(tmp_path):
+    splits = np.where(Y < 3, "train", "test")
+    np.savez(tmp_path / "all.npz", features=X, labels=Y, split=splits)
+    FRAME.assign(Split=splits).to_parquet(tmp_path / "all.parquet")
+    for name in ("all.npz", "all.parquet"):
+        with pytest.raises(FsbenchError, match="divides it into test, train"):
+            Features(path=tmp_path / name).load()
+
+
+def test_class_names_are_not_taken_for_file_names_and_widths_must_agree(tmp_path):
+    np.savez(tmp_path / "test.npz", features=X, labels=Y, names=list("abcde"))
+    np.savez(tmp_path / "train.npz", features=X[:, :4], labels=Y + 5)
+    assert opened(Features(path=tmp_path / "test.npz"))["test"].layout == open_pool(Split(X, Y)).layout
+    with pytest.raises(FsbenchError, match="sizes 4 and 6"):
+        Features(path=tmp_path / "test.npz", train=tmp_path / "train.npz").load()

@@ -57,3 +57,10 @@ def test_a_folder_of_lists_and_chosen_columns(tmp_path):
 def test_mistakes_are_named_with_their_line(root, text, message):
     with pytest.raises(FsbenchError, match=message):
         Manifest(path=write(root / "list.csv", text)).load()
+
+
+@pytest.mark.parametrize("notes", [['"big bird', "", ""], ['"', "", '"']])
+def test_a_stray_quote_in_another_column_drops_no_row(root, notes):
+    text = "".join(f"{line},{note}\n" for line, note in zip(CLEAN.splitlines(), ["note", *notes], strict=True))
+    with pytest.raises(FsbenchError, match=r"list\.csv:2: it has an unclosed quote"):
+        Manifest(path=write(root / "list.csv", text)).load()

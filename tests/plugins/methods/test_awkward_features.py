@@ -2,8 +2,10 @@
 
 import pytest
 
+import fsbench
 from frozen_methods import NAMES, build, quick, scores_of, task
 from fsbench import FsbenchError
+from samples import blobs
 
 SUPPORT, LABELS, QUERIES, ANSWERS = task(shots=(2, 2, 2, 2), queries=(6, 6, 6, 6), dimensions=32, spread=0.5)
 
@@ -89,3 +91,12 @@ def test_logistic_regression_says_when_it_has_not_converged():
     for method in (hurried, patient):
         scores_of(method, SUPPORT, LABELS, QUERIES)
     assert "not converged" in hurried.notes[0] and not hasattr(patient, "notes")
+
+
+@pytest.mark.parametrize("name", ["baseline", "baseline-plus-plus", "laplacianshot"])
+def test_defaults_keep_up_with_prototypes_on_features_that_point_one_way(name):
+    features, labels = blobs(classes=10, dimensions=128, spread=2)
+    entries = ["protonet", {"name": name, "normalize": True}]
+    table = fsbench.evaluate(entries, ((features + 8).clip(0), labels), episodes=30, progress=False)
+    scores = table.set_index("method")["mean"]
+    assert scores[name] > scores["protonet"] - 3

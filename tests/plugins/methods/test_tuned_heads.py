@@ -59,10 +59,10 @@ def test_alpha_follows_the_shots(shots, alpha):
     assert torch.equal(chosen, given)
 
 
-def sgd(parameters, logits, support, labels, orders):
+def sgd(parameters, logits, support, labels, orders, size):
     optimizer = torch.optim.SGD(parameters, lr=0.01, momentum=0.9, dampening=0.9, weight_decay=0.001)
     for order in orders:
-        for batch in order.split(4):
+        for batch in order.split(size):
             optimizer.zero_grad()
             cross_entropy(logits(support[batch]), labels[batch]).backward()
             optimizer.step()
@@ -82,9 +82,12 @@ def cosine_head(dimensions):
 
 @pytest.mark.parametrize("dimensions", [4, 30])
 @pytest.mark.parametrize(("name", "head"), [("baseline", linear_head), ("baseline-plus-plus", cosine_head)])
-def test_sgd_in_the_span_is_sgd_on_the_features(name, head, dimensions):
+@pytest.mark.parametrize("size", [4, None])
+def test_sgd_in_the_span_is_sgd_on_the_features(name, head, dimensions, size):
     support, labels, queries, _ = task(dimensions=dimensions, episodes=1)
     same_noise = Episodes.of(support, labels, queries)
     parameters, logits = head(dimensions)
-    sgd(parameters, logits, support[0], labels[0], [same_noise.rand(7)[0].argsort() for _ in range(20)])
-    assert_same_scores(scores_of(build(name, steps=20), support, labels, queries)[0], logits(queries[0]).detach())
+    sgd(parameters, logits, support[0], labels[0], [same_noise.rand(7)[0].argsort() for _ in range(20)], size or 7)
+    assert_same_scores(
+        scores_of(build(name, steps=20, batch_size=size), support, labels, queries)[0], logits(queries[0]).detach()
+    )

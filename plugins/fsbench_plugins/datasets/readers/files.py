@@ -12,7 +12,7 @@ IMAGES = frozenset("avif bmp gif jfif jp2 jpe jpeg jpg pbm pgm png pnm ppm tga t
 UNREADABLE_IMAGES = frozenset("arw cr2 cr3 dcm dng exr heic heif jxl nef orf raf rw2 svg".split())  # noqa: SIM905
 NOT_IMAGES = frozenset(
     """aae bib cfg csv db doc docx htm html ini ipynb json jsonl lnk log mat md mov mp4 npy npz pdf pickle pkl pt pth py
-    rst rtf sh toml tsv txt url xls xlsx xml xmp yaml yml licence license readme""".split()  # noqa: SIM905
+    rst rtf sh toml tsv txt url xls xlsx xml xmp yaml yml identifier licence license readme""".split()  # noqa: SIM905
 )
 CLUTTER = (".", "__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "Icon\r", "~$")
 

@@ -7,12 +7,11 @@ from functools import cache
 from pathlib import Path
 
 from fsbench import FsbenchError, Split
-from fsbench_plugins.datasets.readers.splits import group, split_named
+from fsbench_plugins.datasets.readers.splits import SPLIT_HEADINGS, group, split_named
 from fsbench_plugins.datasets.readers.tables import read_table
 
 PATH_HEADINGS = ("path", "filename", "file", "filepath", "image", "image_name", "image_path", "img", "img_path")
 LABEL_HEADINGS = ("label", "class", "class_name", "category", "target", "labels", "class_id")
-SPLIT_HEADINGS = ("split", "set", "subset", "partition")
 
 Finder = Callable[[str, str], str | None]  # from an image's name and label to its path
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fsbench import FsbenchError, Split, converted
-from fsbench_plugins.datasets.readers.splits import split_named
+from fsbench_plugins.datasets.readers.splits import refuse_mixed_splits, split_named
 from fsbench_plugins.datasets.readers.tables import find_column
 
 IMAGE_HEADINGS = ("image", "img", "jpg", "png", "photo")
@@ -38,6 +38,7 @@ def read_images(files: Sequence[Path], image: str | None = None, label: str | No
 def pieces_of(file: Path, *columns: Sequence[str]) -> Iterator[list[Any]]:
     """Some rows at a time of the columns that have one of these headings."""
     table = _open(file)
+    refuse_mixed_splits(table.schema_arrow.names, lambda name: table.read([name])[name].unique().to_pylist())
     headings = [_heading(table, accepted) for accepted in columns]
     for batch in table.iter_batches(ROWS_PER_PIECE, columns=headings):
         for heading in headings:

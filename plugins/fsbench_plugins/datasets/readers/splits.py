@@ -3,7 +3,7 @@
 import hashlib
 import operator
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from itertools import combinations
@@ -15,6 +15,7 @@ from pydantic import NonNegativeFloat
 from fsbench import Dataset, FsbenchError, Split
 
 SPLITS = ("train", "val", "test")
+SPLIT_HEADINGS = ("split", "set", "subset", "partition")
 SPELLINGS = {
     **dict.fromkeys(["train", "training", "base"], "train"),
     **dict.fromkeys(["val", "valid", "validation", "dev"], "val"),
@@ -24,6 +25,16 @@ SPELLINGS = {
 
 def split_named(word: str) -> str | None:
     return SPELLINGS.get(word.casefold())
+
+
+def refuse_mixed_splits(headings: Sequence[str], read: Callable[[str], Iterable[Any]]) -> None:
+    """For a file that is read as one split: one whose own column divides it would put base classes in the test."""
+    for heading in (heading for heading in headings if heading.casefold() in SPLIT_HEADINGS):
+        if len(values := set(map(str, read(heading)))) > 1:
+            raise FsbenchError(
+                f"its '{heading}' column divides it into {', '.join(sorted(values)[:3])}, and a file is read as one "
+                "split. Save each split as a file of its own, or drop that column."
+            )
 
 
 def group(whole: Split, split_of_item: Sequence[str]) -> dict[str, Split]:

@@ -44,21 +44,28 @@ def read_table(
         raise FsbenchError(f"{path}:{header_line}: {error}") from None
     positions = {name: position for name, position in found.items() if position is not None}
     rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    first_line = last_line = 0
     try:
         for row in rows:
+            first_line, last_line = last_line + 1, rows.line_num
             cells = [cell.replace("\0", "").strip() for cell in row]
             if rows.line_num <= header_line or cells == header or not any(cells):
                 continue
             if any(cells[len(header) :]):
                 raise csv.Error(f"it has more cells than the header. Put a value that holds '{delimiter}' in quotes")
+            quoted_lines = (line for cell in row if "\n" in cell for line in cell.splitlines())
+            if any(line.count(delimiter) >= len(header) - 1 for line in quoted_lines):
+                raise csv.Error("it has an unclosed quote, which takes in the rows below it")
             cells += [""] * (len(header) - len(cells))
             wanted = {name: cells[position] for name, position in positions.items()}
             for name, value in wanted.items():
                 if not value or "\n" in value:
                     raise csv.Error(f"its {name} has an unclosed quote" if value else f"its {name} is empty")
-            yield rows.line_num, wanted
+            yield first_line, wanted
     except csv.Error as error:
-        raise FsbenchError(f"{path}:{rows.line_num}: {error}. Correct the row, or remove it.") from error
+        raise FsbenchError(
+            f"{path}:{first_line if last_line == rows.line_num else last_line + 1}: {error}. Correct the row, or remove it."
+        ) from error
 
 
 def _find_header(path: Path, text: str, required: Columns, delimiters: str) -> tuple[str, int, list[str]]:

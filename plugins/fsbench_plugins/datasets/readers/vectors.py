@@ -11,6 +11,7 @@ import numpy as np
 from fsbench import FsbenchError, Split, converted, read_pickle
 from fsbench_plugins.datasets.readers.npz import ROWS_PER_PIECE, array_names, array_pieces, labelled
 from fsbench_plugins.datasets.readers.parquet import pieces_of
+from fsbench_plugins.datasets.readers.splits import refuse_mixed_splits
 from fsbench_plugins.datasets.readers.tables import find_column
 
 FEATURE_NAMES = ("features", "embedding", "embeddings", "feature", "feats", "x")
@@ -19,7 +20,8 @@ HOW_TO_SAVE = "Save it with `numpy.savez(path, features=..., labels=...)`."
 
 
 def read_features(file: Path) -> Split:
-    readers = {".npz": _npz, ".safetensors": _safetensors, ".parquet": _parquet, ".pickle": _pickle, ".pkl": _pickle}
+    readers = {".npz": _npz, ".safetensors": _safetensors, ".parquet": _parquet}
+    readers |= dict.fromkeys([".pickle", ".pkl", ".plk"], _pickle)
     # EasyFSL names its files .parquet.gzip.
     for suffix in reversed(file.suffixes):
         if read := readers.get(suffix.lower()):
@@ -45,7 +47,10 @@ def _npz(file: Path) -> Iterator[Split]:
     def column(name: str) -> list[Any]:
         return [value for piece in array_pieces(file, name) for value in piece.tolist()]
 
-    return labelled(array_pieces(file, features), column(labels), column("names") if "names" in present else None)
+    refuse_mixed_splits(present, column)
+    classes, names = column(labels), column("names") if "names" in present else []
+    # With another length, `names` is something else, such as the names of the classes.
+    return labelled(array_pieces(file, features), classes, names if len(names) == len(classes) else None)
 
 
 def _safetensors(file: Path) -> Iterator[Split]:
@@ -53,6 +58,7 @@ def _safetensors(file: Path) -> Iterator[Split]:
 
     with safe_open(file, "pt") as tensors:  # NumPy has no bfloat16.
         features, labels = _choose(tensors.keys())
+        refuse_mixed_splits(tensors.keys(), lambda name: tensors.get_tensor(name).tolist())
         rows = tensors.get_slice(features)
         count = rows.get_shape()[0]
         pieces = (rows[at : min(at + ROWS_PER_PIECE, count)].float().numpy() for at in range(0, count, ROWS_PER_PIECE))
