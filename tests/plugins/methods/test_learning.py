@@ -30,7 +30,7 @@ def distracted(first, classes):
         ({"name": "relation-network", "width": 16}, {**EPISODES, "steps": 160, "ways": 6, "head_lr": 0.003}),
         ({"name": "dn4"}, EPISODES),
         ({"name": "feat", "temperature": 4, "contrastive_temperature": 4, "dropout": 0.1}, EPISODES),
-        ({"name": "anil", **ADAPTING}, {**EPISODES, "steps": 120}),
+        ({"name": "anil", **ADAPTING, "inner_lr": 0.1}, {**EPISODES, "steps": 120, "head_lr": 0.001}),
         ({"name": "maml", **ADAPTING, "first_order": True}, EPISODES),
     ],
     ids=lambda value: value.get("name", ""),
