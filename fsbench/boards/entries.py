@@ -55,7 +55,9 @@ def _facts(record: Record) -> Iterator[str]:
 
 def _training(run: TrainingRun) -> str:
     """The recipe's plain values. The record has the rest."""
-    recipe = {key: value for key, value in run.recipe.items() if value and not isinstance(value, dict)}
+    unused: tuple[str, ...] = ("batch_size", "balanced") if run.recipe.get("ways") else ("episodes",)
+    unused += ("decay",) * (run.recipe.get("schedule") != "step")
+    recipe = {key: value for key, value in run.recipe.items() if value and key not in (*unused, "validation")}
     return f"{run.method.name} on {plugin_text(run.dataset)}, with {assignments(recipe)}"
 
 

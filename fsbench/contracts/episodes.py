@@ -59,6 +59,7 @@ class Episodes:
         return one_hot(self.support_labels, self.ways).to(self._pool.dtype)
 
     @cached_property
+    @torch.enable_grad()
     def prototypes(self) -> Tensor:
         """The mean of each class's support: (episodes, ways, ...)"""
         classes = torch.arange(len(self) * self.ways, device=self._pool.device)
@@ -77,6 +78,8 @@ class Episodes:
         noise = ((bits[:-1].T >> 41).astype(np.float32) + 0.5) / 2**23
         return torch.from_numpy(noise).reshape(len(self), *shape).to(self._pool.device)
 
+    # What is gathered is kept, so a first look under `no_grad` must not cost a loss its gradient.
+    @torch.enable_grad()
     def _gather(self, rows: Tensor) -> Tensor:
         if self._pool.ndim == 2 and self._pool.dtype == torch.float32 and not self._pool.requires_grad:
             # Bags of one row: this fetches ahead, and takes a quarter less time than indexing.

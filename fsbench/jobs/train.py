@@ -64,7 +64,8 @@ class Train(Job):
         checkpoint, began = cache_folder() / "checkpoints" / f"{self.key}.pt", time.perf_counter()
         with seeded(self.seed, self.workspace.device), reusing_memory():
             shape = _output_shape(method, backbone, base)
-            head = self._build_head(method, shape)
+            head = self._earlier_head(method)
+            head = self._build_head(method, shape) if head is None else head
             method.attach(backbone, head)
             modules = nn.ModuleDict({"backbone": backbone} | ({} if head is None else {"head": head}))
             history = train(method, modules, self.recipe, base, val, self.seed, checkpoint)
@@ -124,6 +125,13 @@ class Train(Job):
 
     def _classes(self, pool: Pool) -> Classes:
         return Classes(images_of(self.workspace, pool, self.built.preprocessing), pool.layout.sizes)
+
+    def _earlier_head(self, method: Method) -> nn.Module | None:
+        """Training that goes on with the same method and classes goes on with its modules too."""
+        start, fingerprint = self.start, self.data.train.layout.fingerprint
+        if isinstance(start, Train) and start.data.train.layout.fingerprint == fingerprint:
+            return start.head_for(method) if start.method.digest == self.method.digest else None
+        return None
 
     def _build_head(self, method: Method, shape: tuple[int, ...]) -> nn.Module | None:
         head = method.build_head(shape, len(self.data.train.layout.classes))

@@ -201,3 +201,22 @@ def test_schedules_agree_with_torch(options, reference):
         assert lr_factor(Recipe(steps=20, **options), step) == pytest.approx(scheduler.get_last_lr()[0])
         optimizer.step()
         scheduler.step()
+
+
+def test_training_on_with_the_same_method_keeps_its_head():
+    first = {"backbone": CONV4, "method": Linear, "train": {"steps": 30, "augment": [], "validation": {"episodes": 5}}}
+    entry = {"method": Linear, "backbone": "first", "train": {"steps": 1, "augment": [], "validation": {"episodes": 5}}}
+    benchmark = {"dataset": picture_splits(noise=20), "protocol": {"queries": 2, "episodes": 5}, "entries": entry}
+    with listening(records := Records()):
+        fsbench.run({"backbones": {"first": first}, "benchmarks": {"b": benchmark}})
+    earlier, later = records.all[0].training
+    assert later.losses[0][1] < earlier.losses[0][1] / 4
+
+
+def test_a_first_look_without_gradients_does_not_cost_the_loss_its_gradient():
+    support = torch.randn(1, 2, 3, requires_grad=True)
+    episodes = fsbench.Episodes.of(support, torch.tensor([[0, 1]]), torch.randn(1, 1, 3))
+    with torch.no_grad():
+        assert torch.equal(episodes.support, episodes.prototypes)
+    (episodes.support + episodes.prototypes).sum().backward()
+    assert torch.equal(support.grad, torch.full_like(support, 2))

@@ -63,9 +63,9 @@ def read_table(
                     raise csv.Error(f"its {name} has an unclosed quote" if value else f"its {name} is empty")
             yield first_line, wanted
     except csv.Error as error:
-        raise FsbenchError(
-            f"{path}:{first_line if last_line == rows.line_num else last_line + 1}: {error}. Correct the row, or remove it."
-        ) from error
+        # The reader's own errors come before it hands over the row.
+        line = first_line if last_line == rows.line_num else last_line + 1
+        raise FsbenchError(f"{path}:{line}: {error}. Correct the row, or remove it.") from error
 
 
 def _find_header(path: Path, text: str, required: Columns, delimiters: str) -> tuple[str, int, list[str]]:
