@@ -17,7 +17,7 @@ from fsbench.contracts.preprocessing import Preprocessing
 from fsbench.data.arrays import SMALL_BYTES, load_private, write_batches
 from fsbench.errors import FsbenchError
 from fsbench.files import cache_folder
-from fsbench.hardware import autocast, batches_that_fit, true_float32
+from fsbench.hardware import autocast, batches_that_fit, seeded, true_float32
 from fsbench.inference.frozen import frozen
 
 # Small batches keep a CPU's activations in cache.
@@ -68,9 +68,33 @@ def encode_batches(method: Method, images: Images, precision: str) -> Iterator[T
             raise FsbenchError("the backbone returned NaN or infinite features. Check its weights and preprocessing.")
         return features
 
+    def prepared(rows: slice) -> Callable[[Tensor], Tensor]:
+        first = images.batch(rows)
+        _refuse_mixing(checked, first, images.batch(slice(len(images) - 1, len(images))))
+        return frozen(checked, first)
+
     with true_float32():
-        encode = next(batches_that_fit(lambda rows: frozen(checked, images.batch(rows)), len(images), 2))
+        encode = next(batches_that_fit(prepared, len(images), 2))
     return batches_that_fit(features_of, len(images), batch_size(images))
+
+
+@torch.no_grad()
+def _refuse_mixing(encode: Callable[[Tensor], Tensor], pair: Tensor, stranger: Tensor) -> None:
+    """Pools are in class order, so features that depend on the rest of their batch would give the classes away."""
+    firsts = []
+    for batch in (pair.clone(), torch.cat([pair[:1], stranger])[: len(pair)]):
+        with seeded(0, pair.device):
+            firsts.append(encode(batch)[0].float())
+    if not _is_same(*firsts):
+        raise FsbenchError(
+            "an image's features depend on the other images in its batch, which leaks the test classes. "
+            "Look for attention, a mean or a norm that runs over the first axis."
+        )
+
+
+def _is_same(features: Tensor, others: Tensor) -> bool:
+    scale = float(features.nan_to_num().abs().max())
+    return torch.allclose(features, others, rtol=0, atol=1e-3 * scale, equal_nan=True)
 
 
 def batch_size(images: Images) -> int:
@@ -92,8 +116,7 @@ def transform_pool(method: Method, features: Tensor) -> Tensor:
     size = max(MIN_BATCH, TRANSFORMED_AT_ONCE_BYTES // features[0].nbytes)
     parts = batches_that_fit(lambda rows: method.transform(_own(features, rows)), len(features), size)
     together = _joined(parts, len(features))
-    scale = float(together[:2].nan_to_num().abs().max())
-    if alone is not None and not torch.allclose(alone, together[:2], rtol=0, atol=1e-3 * scale, equal_nan=True):
+    if alone is not None and not _is_same(together[:2], alone):
         raise FsbenchError(
             "`transform` gives an image other features beside other images, so it leaks the test pool. "
             "Take statistics in `observe_base`, or from an episode's own images in `predict`."

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from samples import pictures, write_folder
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -33,6 +35,15 @@ def test_the_suite_guide(cli, project, features_file):
     suite, more_entries = blocks("docs/suites.md", "yaml")
     (project / "suite.yaml").write_text(suite + re.sub("(?m)^", "      ", more_entries))
     assert cli("run", "suite.yaml", "--all", "--dry-run").exit_code == 0
+
+
+def test_the_readme(cli, project):
+    write_folder(project / "photos", *pictures())
+    (project / "mine.py").write_text(blocks("README.md", "python")[0])
+    offline = blocks("README.md", "yaml")[0].replace("timm, model: resnet18.a1_in1k", "pixels, size: 4")
+    (project / "suite.yaml").write_text(offline)
+    assert cli("run", "suite.yaml").exit_code == 0
+    assert "mine / pixels" in (project / "leaderboard" / "photos.md").read_text(encoding="utf-8")
 
 
 def test_the_official_suite_is_valid(cli):

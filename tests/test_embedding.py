@@ -109,3 +109,24 @@ def test_train_on_one_dataset_and_test_on_another(project):
     # The source's base classes give the centre, and its test classes are never decoded.
     assert len(list(cache_folder().glob("embed/*/features.npy"))) == 2
     assert [np.load(file).shape for file in cache_folder().glob("decode/*/images.npy")] == [(72, 32, 32, 3)] * 3
+
+
+def test_a_network_that_mixes_the_images_of_a_batch_is_refused():
+    class Attending(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.attention = nn.MultiheadAttention(12, 1)
+
+        def forward(self, images):
+            vectors = nn.functional.adaptive_avg_pool2d(images, 2).flatten(1)
+            return self.attention(vectors, vectors, vectors)[0]
+
+    with pytest.raises(FsbenchError, match="leaks the test classes"):
+        fsbench.evaluate("protonet", pictures(), backbone=Attending(), queries=2, episodes=5, progress=False)
+
+
+@pytest.mark.parametrize(("centre", "embedded_splits"), [(True, 2), (False, 1)])
+def test_the_base_classes_are_embedded_only_if_they_are_looked_at(centre, embedded_splits):
+    method = {"name": "simpleshot", "centre": centre}
+    fsbench.evaluate(method, picture_splits(), backbone="pixels", queries=2, episodes=5, progress=False)
+    assert len(list((cache_folder() / "embed").iterdir())) == embedded_splits

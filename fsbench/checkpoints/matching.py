@@ -40,7 +40,8 @@ def load_matching(module: nn.Module, tensors: Mapping[str, Tensor]) -> None:
     if not fitting:
         differences = "; ".join(_differences(next(iter(places.values())), wanted))
         raise FsbenchError(
-            f"it doesn't match the backbone: {differences}. Choose the backbone and parameters it was trained with."
+            f"it doesn't match the backbone: {differences}. Choose the backbone and parameters it was trained with "
+            "and, if the file holds other networks too, name the backbone's with `weights_key`."
         )
     given, *others = fitting.values()
     if any(not torch.equal(given[name], other[name]) for other in others for name in wanted):

@@ -31,7 +31,9 @@ def read_checkpoint(path: Path) -> dict[str, Tensor]:
         if refused:
             raise FsbenchError(f"it holds a {refused[1]}, and loading that could run code. {REMEDY}") from error
         cause = describe(error).splitlines()[0].split(". ")[0]
-        raise FsbenchError(f"it is damaged, or no checkpoint ({cause}). {REMEDY}") from error
+        raise FsbenchError(
+            f"it is damaged, no checkpoint, or saved with another `pickle_protocol` ({cause}). {REMEDY}"
+        ) from error
     named = list(_tensors(content, "", set()))
     tensors = {unwrapped(name): tensor for name, tensor in named}
     if not tensors:
@@ -54,9 +56,10 @@ def _harmless() -> list[Any]:
     """What training scripts save beside their weights: their options, and scores as NumPy values."""
     makers: list[Any] = [np.float64(0).__reduce__()[0], np.empty(0).__reduce__()[0]]
     as_numpy_1 = [(maker, f"numpy.core.multiarray.{maker.__name__}") for maker in makers]
-    dtypes = {type(np.dtype(code)) for code in "?bBhHiIlLqQefd"}
+    dtypes = {type(np.dtype(code)) for code in "?bBhHiIlLqQefdSU"}
     paths = [(PurePosixPath, f"{module}.PosixPath") for module in ("pathlib", "pathlib._local")]
-    return [argparse.Namespace, defaultdict, dict, list, np.ndarray, np.dtype, *makers, *as_numpy_1, *dtypes, *paths]
+    plain = [argparse.Namespace, defaultdict, dict, list, np.ndarray, np.dtype, torch.torch_version.TorchVersion]
+    return [*plain, *makers, *as_numpy_1, *dtypes, *paths]
 
 
 def _tensors(value: Any, name: str, seen: set[int], depth: int = 0) -> Iterator[tuple[str, Tensor]]:

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from fsbench.contracts.backbone import feature_maps
-from fsbench.contracts.component import Component
+from fsbench.contracts.component import Component, overrides
 from fsbench.contracts.episodes import Episodes
 from fsbench.errors import FsbenchError
 
@@ -44,6 +44,11 @@ class Method(Component):
 
     def observe_base(self, features: Tensor | None, labels: Tensor | None) -> None:
         """Look at the encoded training classes before testing. Both are None if there is no training split."""
+
+    @property
+    def looks_at_base(self) -> bool:
+        """Whether `observe_base` needs the training classes encoded. Override it if that depends on a parameter."""
+        return overrides(self, Method, "observe_base")
 
     def transform(self, features: Tensor) -> Tensor:
         """Map each image's features on its own. This runs once on the whole pool, and not once an episode."""

@@ -83,6 +83,8 @@ def decode(item: Any, wanted: Preprocessing) -> Pixels:
 
 def as_seen(image: Image.Image) -> Image.Image:
     """An 8-bit, opaque image that looks as a viewer would show it."""
+    if image.mode == "I" and image.format == "TIFF":
+        raise ValueError("its values are signed or 32-bit integers, so white is undefined")
     if image.mode.startswith("I"):  # Pillow would clip 16-bit values at 255.
         return Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
     if image.mode == "F":

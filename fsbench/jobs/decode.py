@@ -31,6 +31,7 @@ class Decode(Job):
         shape = (len(self.pool), self.wanted.size, self.wanted.size, self.wanted.channels)
         with writing_rows(folder / "images.npy", shape, np.uint8) as pixels:
             decode_pool(self.pool, self.wanted, pixels, torch.get_num_threads(), progress("images", len(self.pool)))
+        self.pool.check_unchanged()
         return {}
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from fsbench.contracts.component import overrides
 from fsbench.contracts.method import Method
 from fsbench.contracts.protocol import Protocol
 from fsbench.data.pool import Pool
@@ -98,7 +97,7 @@ class Planner:
             return Features(pool, job, as_vectors=False)
 
         base = None
-        if overrides(method.component, Method, "observe_base"):
+        if method.component.looks_at_base:
             # The base classes are those that the backbone was trained on, even in another dataset.
             source = network.data.dataset if isinstance(network, Train) else data.used
             pool = network.data.train if isinstance(network, Train) else data.pools.get("train")
@@ -108,7 +107,8 @@ class Planner:
     def network(self, backbone: Choice | Training, data: Data, seed: int) -> Network:
         if isinstance(backbone, Choice):
             plugin, usual = self.catalogue.plugin(backbone), data.dataset.preprocessing
-            return self._once((plugin, usual, seed), lambda: Built(self.workspace, plugin, usual, seed))
+            with located(backbone.place):
+                return self._once((plugin, usual, seed), lambda: Built(self.workspace, plugin, usual, seed))
 
         data = self.catalogue.data(backbone.dataset) if backbone.dataset else data
         start = self.network(backbone.start, data, backbone.start_seed(seed))

@@ -60,11 +60,8 @@ def _record(
         notes.append("untrained backbone, with random weights")
     if trainings and trainings[-1].data.val is None:
         notes.append("last checkpoint: there are no validation classes")
-    plugins = [
-        subject.method,
-        *(training.method for training in trainings),
-        *([network.built.backbone] if network else []),
-    ]
+    code = [subject.method.digest, *(training.method.digest for training in trainings)]
+    code += [network.built.backbone.digest] if network else []
     return Record(
         id=task.cell.ids[seed],
         benchmark=benchmark,
@@ -86,6 +83,6 @@ def _record(
         tuning=trials,
         notes=notes,
         seconds=facts["seconds"],
-        provenance=facts["provenance"] | {"cache_key": job.key, "code": combine([plugin.digest for plugin in plugins])},
+        provenance=facts["provenance"] | {"cache_key": job.key, "code": combine(code)},
         scores={name: PackedScores.of(scores) for name, scores in job.scores().items()},
     )

@@ -65,7 +65,7 @@ class Place:
         place, value = self, given
         for key in problem["loc"]:
             if key in (value if isinstance(value, Mapping) else range(len(value)) if isinstance(value, list) else ()):
-                place, value = place / key, value[key]  # type: ignore[index]
+                place, value = place / key, value[key]
                 inner = getattr(getattr(model, "model_fields", {}).get(key), "annotation", None)
                 model = inner if isinstance(inner, type) and issubclass(inner, BaseModel) else model
         if _is_unknown_key(problem):

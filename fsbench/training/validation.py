@@ -25,7 +25,7 @@ class Classes:
 def validation_accuracy(method: Method, recipe: Recipe, train: Classes, val: Classes) -> float:
     """The accuracy on one fixed set of episodes. The method's modules must be in evaluation mode."""
     method = copy.copy(method)  # What it observes here must not reach the next training step.
-    if overrides(method, Method, "observe_base"):
+    if method.looks_at_base:
         labels = torch.repeat_interleave(torch.tensor(train.sizes)).to(train.images.device)
         unsupervised = overrides(method, Method, "plan_epoch")
         method.observe_base(encode_all(method, train.images, recipe.precision), None if unsupervised else labels)

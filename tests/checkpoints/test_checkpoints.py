@@ -10,6 +10,7 @@ from torch import nn
 
 import fsbench
 from fsbench import FsbenchError
+from fsbench.checkpoints.reading import read_checkpoint
 from fsbench.contracts.backbone import ModuleBackbone
 from fsbench_plugins.backbones.conv4 import Conv4
 from fsbench_plugins.backbones.resnet import ResNet
@@ -108,7 +109,7 @@ def test_damaged_files_are_named(tmp_path, name):
     whole = saved(small(0).state_dict(), tmp_path).read_bytes()
     for content in (b"", b"version https://git-lfs.github.com/spec/v1\n", whole[: len(whole) // 2]):
         (tmp_path / name).write_bytes(content)
-        with pytest.raises(FsbenchError, match=f"{name}: it is damaged, or no checkpoint"):
+        with pytest.raises(FsbenchError, match=f"{name}: it is damaged, no checkpoint"):
             loaded(tmp_path / name)
 
 
@@ -159,3 +160,9 @@ def test_a_checkpoint_has_seen_unknown_data_unless_the_user_says(project, said, 
     with fsbench.registry.hooks.listening(Listener()):
         fsbench.evaluate("protonet", pictures(), backbone=backbone, shots=1, queries=2, episodes=10, progress=False)
     assert [(record.pretrained_on, record.notes) for record in records] == [(expected, [])]
+
+
+def test_versions_and_class_names_may_lie_beside_the_weights(tmp_path):
+    content = {"model": {"weight": torch.ones(2)}, "torch": torch.__version__, "classes": np.array(["a", "b"])}
+    torch.save(content, tmp_path / "best.pt")
+    assert list(read_checkpoint(tmp_path / "best.pt")) == ["model.weight"]

@@ -258,7 +258,7 @@ def test_the_command_takes_a_file(cli, project):
         (["protonet", "normalize=true", "normalize=false"], "twice"),
         (["protonet", "--kind", "dataset"], "no dataset is named"),
         (["features"], "`path` is missing"),
-        (["empty.py"], "defines no method"),
+        (["empty.py"], "defines no plugin"),
         (["absent.py"], "doesn't exist"),
     ],
 )

@@ -120,3 +120,8 @@ def test_a_damaged_image_without_a_file_is_named_by_its_place():
     pool = open_pool(Split([encoded(COLOUR), b"junk"], ["cat", "dog"]))
     with pytest.raises(FsbenchError, match="#1 of class 'dog' is not a readable image"):
         decode_pool(pool, WANTED, np.empty((2, 16, 16, 3), np.uint8), 1, lambda _: None)
+
+
+def test_a_32_bit_tiff_is_refused_and_not_read_as_black():
+    with pytest.raises(ValueError, match="white is undefined"):
+        decode(encoded(Image.fromarray(np.full((8, 8), 200, np.int32)), "TIFF"), Preprocessing(size=8))

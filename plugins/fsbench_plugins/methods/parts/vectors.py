@@ -43,6 +43,10 @@ class CentredMethod(VectorMethod):
     """Subtract the base classes' mean, if there is a training split."""
     normalize: bool = True
 
+    @property
+    def looks_at_base(self) -> bool:
+        return self.centre
+
     def observe_base(self, features: Tensor | None, labels: Tensor | None) -> None:
         self.mean = features.mean(0) if self.centre and features is not None else None
         if self.centre and features is None:
