@@ -1,6 +1,8 @@
 """The `fsbench` command. Commands import what they need when they run, so that `--help` is instant."""
 
+import io
 import pkgutil
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -27,6 +29,8 @@ class Commands(click.Group):
 @click.option("--debug", is_flag=True, help="Show tracebacks.")
 def main(debug: bool) -> None:
     """A fast, plugin-based benchmark for few-shot image learning."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows has no minus sign or Greek.
+        sys.stdout.reconfigure(errors="replace")
 
 
 for module in pkgutil.iter_modules(__path__, f"{__name__}."):

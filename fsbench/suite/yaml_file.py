@@ -35,8 +35,11 @@ def read_yaml(file: Path) -> tuple[Any, Place]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = ", ".join(filter(None, [error.context, error.problem]))
+        # Quoted, so that a tab or a non-breaking space shows.
+        found = repr(b"".join(text.splitlines()[line - 1 : line]).decode(errors="replace")[:80])
         raise FsbenchError(
-            f"{file}:{line}: this is not valid YAML: {cause}. Check the brackets and quotes, and indent with spaces."
+            f"{file}:{line}: this is not valid YAML: {cause}, in {found}. "
+            "Check the brackets and quotes, and use plain spaces."
         ) from None
     except yaml.YAMLError:
         raise FsbenchError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None

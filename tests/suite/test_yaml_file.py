@@ -74,7 +74,7 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" fo
     ("content", "message"),
     [
         ("a: 1\nb: 2\na: 3\n", r"suite.yaml:3: duplicate key 'a', first given on line 1"),
-        ("a:\n\tb: 1\n", r"suite.yaml:2: this is not valid YAML.*spaces"),
+        ("a:\n\tb: 1\n", r"suite.yaml:2: this is not valid YAML.*\\tb: 1.*spaces"),
         ("a: café".encode("cp1252"), "not UTF-8"),
         ("[" * 100_000, "nest"),
         ("[" * 40 + "]" * 40, "nests deeper than 32"),
