@@ -20,6 +20,10 @@ backbones:
       validation: {every: 1100, episodes: 1000}
   conv4-cifar-fs-reference:  # the weights that the recipe above gave
     backbone: {name: conv4, weights: weights/conv4-cifar-fs.safetensors, pretrained_on: []}
+  conv4-omniglot-reference:  # the weights of the ProtoNet row on that board
+    backbone: {name: conv4, weights: weights/conv4-omniglot.safetensors, pretrained_on: []}
+  conv4-fc100-reference:  # likewise
+    backbone: {name: conv4, weights: weights/conv4-fc100.safetensors, pretrained_on: []}
   resnet18-imagenet:
     backbone: {name: timm, model: resnet18.a1_in1k}
   dinov2-small:
@@ -51,6 +55,7 @@ benchmarks:
     description: Vinyals's split, with rotations as classes, at 28 px.
     dataset: omniglot
     protocol: {name: episodes, ways: [5, 20], shots: [1, 5], queries: 5}
+    submissions: {fingerprint: 47baabe555cdcf45df74353143dfa397, backbone: conv4-omniglot-reference, tolerance: 0.5}
     entries:
       - label: ProtoNet
         method: protonet
@@ -63,6 +68,7 @@ benchmarks:
     description: CIFAR-100, split by superclass.
     dataset: fc100
     protocol: {name: episodes, ways: 5, shots: [1, 5]}
+    submissions: {fingerprint: 1477195f5a37ec4fa37edbda664c66f7, backbone: conv4-fc100-reference, tolerance: 1.5}
     entries:
       - label: ProtoNet
         method: protonet
@@ -77,6 +83,7 @@ benchmarks:
       5 shots, far fewer than in its paper, and the one model is tested at both 1 and 5 shots.
     dataset: cifar-fs
     protocol: {name: episodes, ways: 5, shots: [1, 5], queries: 15, episodes: 10000}
+    submissions: {fingerprint: 344de381c3c0cf7d10ecdb79d392cdd7, backbone: conv4-cifar-fs-reference, tolerance: 1.5}
     entries:
       - label: Classifier-Baseline
         method: classifier
@@ -144,6 +151,7 @@ benchmarks:
       fsbench. Queries are even, and then uneven with class shares from Dirichlet(2). Parameters are not tuned.
     dataset: cifar-fs
     protocol: {name: episodes, ways: 5, shots: [1, 5], queries: 15, dirichlet: [even, 2]}
+    submissions: {fingerprint: 344de381c3c0cf7d10ecdb79d392cdd7, backbone: conv4-cifar-fs-reference, tolerance: 1.5}
     entries:
       - {label: ProtoNet, method: protonet, backbone: conv4-cifar-fs-reference}
       - {label: SimpleShot, method: simpleshot, backbone: conv4-cifar-fs-reference}

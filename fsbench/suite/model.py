@@ -12,7 +12,7 @@ from fsbench.suite.backbones import Backbones
 from fsbench.suite.choice import Choice
 from fsbench.suite.entries import Entry, read_entries
 from fsbench.suite.place import Place
-from fsbench.suite.schema import BenchmarkSection, SuiteSection
+from fsbench.suite.schema import BenchmarkSection, SubmissionsSection, SuiteSection
 from fsbench.suite.yaml_file import read_yaml
 
 # A benchmark's name becomes a file name.
@@ -32,6 +32,9 @@ class Benchmark:
     folder: Path
     """Where its board and records go."""
     place: Place
+    precision: str
+    submissions: SubmissionsSection | None
+    """The terms on which it takes submissions, if it does."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,4 +91,6 @@ def _read_benchmark(
         entries=read_entries(section.entries, place / "entries", backbones, section.precision),
         folder=(out or section.out or place.folder / "leaderboard").absolute(),
         place=place,
+        precision=section.precision,
+        submissions=section.submissions,
     )

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, PositiveFloat
 
 from fsbench.suite.section import Section
 
@@ -30,6 +30,17 @@ class SuiteSection(Section):
     plugins: OneOrMore[Path] | None = None
 
 
+class SubmissionsSection(Section):
+    fingerprint: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
+    """Of the test classes, as a record has it."""
+    backbone: str | None = None
+    """For a submission that names none."""
+    tolerance: PositiveFloat = 1.0
+    """In points: how far a mean may move when its backbone is trained again."""
+    verify: bool = True
+    """False for data that CI can't download. Submissions then stay self-reported."""
+
+
 class BenchmarkSection(Section):
     dataset: Any
     protocol: Any = "episodes"
@@ -39,6 +50,7 @@ class BenchmarkSection(Section):
     title: str | None = None
     description: str = ""
     out: Path | None = None
+    submissions: SubmissionsSection | None = None
 
 
 class NamedBackboneSection(Section):
