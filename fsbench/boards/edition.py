@@ -66,10 +66,14 @@ class Editions:
         return edition
 
     def _key(self, shelf: Shelf) -> str:
-        folder, now = str(shelf.folder), time.time_ns()
-        paths = sorted(f"{parent}/{name}" for parent, _, names in os.walk(folder) for name in names if name[0] != ".")
+        folder, now = str(shelf.out), time.time_ns()
+        walks = (step for source in shelf.sources for step in os.walk(source))
+        paths = sorted(f"{parent}/{name}" for parent, _, names in walks for name in names if name[0] != ".")
         digests = []
         for path in paths:
+            if not os.path.isfile(path):
+                digests.append(path.removeprefix(folder))  # A submitted link may lead nowhere, or have no end.
+                continue
             status = os.stat(path)
             is_settled = now - status.st_ctime_ns > SETTLED_NS
             signature = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

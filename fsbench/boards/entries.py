@@ -6,21 +6,25 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from fsbench.boards.credits import credits_of
 from fsbench.boards.markdown import LEFT, RIGHT, bold_if, folded, grid, shell_block
 from fsbench.boards.model import Board, Row, percent
 from fsbench.boards.text import assignments, figure, markdown, plugin_text
 from fsbench.records.listing import ListedEntry, Listing
 from fsbench.records.record import Record, TrainingRun, Trial
+from fsbench.records.submission import Entrant
 
 
 def anchor(entry: ListedEntry) -> str:
     return f"entry-{hashlib.sha256(ascii(entry.label).encode()).hexdigest()[:8]}"
 
 
-def command(listing: Listing, entry: ListedEntry) -> str:
+def command(listing: Listing, entry: ListedEntry, entrant: Entrant | None = None) -> str:
     """What reproduces an entry's rows, from the folder of the suite file."""
     assert listing.suite is not None
     suite = "./" * listing.suite.startswith("-") + listing.suite
+    if entrant:
+        return shlex.join(["fsbench", "verify", f"{listing.benchmark}/{entrant.submission.name}", "--suite", suite])
     return shlex.join(["fsbench", "run", suite, "--only", listing.benchmark, "--entry", entry.label])
 
 
@@ -36,11 +40,12 @@ def entry_sections(board: Board) -> Iterator[str]:
     for entry in listing.entries:
         own = rows[entry.label]
         yield f'#### <a id="{anchor(entry)}"></a>{markdown(entry.label)}'
-        facts = (fact for row in own for fact in _facts(row.records[0]))
+        entrant = board.field.submitted.get(entry.label)
+        facts = [*(credits_of(entrant) if entrant else ()), *(fact for row in own for fact in _facts(row.records[0]))]
         yield "\n".join(f"- {fact}" for fact in dict.fromkeys(facts)) or "Not run."
         yield _tuning(board, own)
         if listing.suite:
-            yield shell_block(command(listing, entry))
+            yield shell_block(command(listing, entry, entrant))
 
 
 def _facts(record: Record) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from urllib.parse import quote
 
 from fsbench.boards.model import Row, marks_of
@@ -51,6 +52,11 @@ def unbroken(text: str) -> str:
 
 def link(text: str, path: str) -> str:
     return f"[{text}]({quote(path)})"
+
+
+def link_in(out: Path, text: str, target: Path) -> str:
+    """A link from a page of the output folder `out` to one of its files."""
+    return link(text, target.relative_to(out).as_posix())
 
 
 def folded(summary: str, blocks: Iterable[str]) -> str:

@@ -12,15 +12,18 @@ from typing import TYPE_CHECKING
 from fsbench.boards.text import LEAK, ONE_SEED, assignments
 from fsbench.records.listing import ListedEntry, Listing
 from fsbench.records.record import Record
+from fsbench.records.shelf import Shelf
 
 if TYPE_CHECKING:
     from fsbench.boards.contest import Contest
+    from fsbench.boards.submitted import Field
 
 
 @dataclass(frozen=True, order=True)
 class Group:
     """Rows that may be ranked together."""
 
+    is_self_reported: bool
     test: str
     """What sets their test apart, on a board whose records don't all share one."""
     has_outside_data: bool
@@ -29,6 +32,7 @@ class Group:
     @property
     def title(self) -> str:
         kind = "Transductive" if self.is_transductive else "Inductive"
+        kind = f"Self-reported, {kind.lower()}" if self.is_self_reported else kind
         return kind + ", with outside pretraining" * self.has_outside_data + f" ({self.test})" * bool(self.test)
 
 
@@ -107,9 +111,14 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class Board:
-    listing: Listing
+    shelf: Shelf
+    field: Field
     tables: list[Table]
     """By setting, then by metric."""
+
+    @property
+    def listing(self) -> Listing:
+        return self.field.listing
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -130,7 +139,7 @@ class Board:
     @cached_property
     def shows_groups(self) -> bool:
         """Whether the groups need naming: they don't if every row is plainly inductive."""
-        return any(row.group != Group("", False, False) for row in self.rows)
+        return any(row.group != Group(False, "", False, False) for row in self.rows)
 
     def across_settings(self, metric: str) -> dict[Group, dict[str, dict[str, Row]]]:
         """The rows by group, label and setting, as a paper's table has them: in the suite's order."""

@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterator
 
+from fsbench.boards.credits import SUBMITTED, refused_section
 from fsbench.boards.entries import anchor, entry_sections
 from fsbench.boards.markdown import (
     LEFT,
@@ -13,6 +14,7 @@ from fsbench.boards.markdown import (
     folded,
     grid,
     link,
+    link_in,
     marked,
     paragraph,
     unbroken,
@@ -58,6 +60,7 @@ def _blocks(board: Board, plots: Plots) -> Iterator[str]:
     yield from map(paragraph, listing.description.split("\n\n"))
     yield _facts(board)
     yield INTERVALS + " Entries are ranked only within their group." * board.shows_groups
+    yield SUBMITTED * bool(board.field.submitted)
     if len(listing.settings) > 1 and any(table.rows for table in board.headline):
         yield _overview(board)
     yield _legend(board.rows)
@@ -73,13 +76,15 @@ def _blocks(board: Board, plots: Plots) -> Iterator[str]:
     if curves := plots.training():
         yield from ("## Training", *curves)
     yield from entry_sections(board)
+    yield from refused_section(board)
     downloads = [link("All boards", "index.md"), link("LaTeX", f"{listing.benchmark}.tex"), link("CSV", "results.csv")]
     yield from ("---", " · ".join(downloads))
 
 
 def _facts(board: Board) -> str:
     """The data and the protocol, without what the settings vary."""
-    records = [record for row in board.rows for record in row.records]
+    rows = [row for row in board.rows if row.entry.label not in board.field.submitted] or board.rows
+    records = [record for row in rows for record in row.records]
     if not records:
         return "No entry has been run."
     data = dict.fromkeys(
@@ -129,8 +134,8 @@ def _table(board: Board, table: Table) -> Iterator[str]:
 
 def _cells(board: Board, row: Row, has_published: bool) -> list[str]:
     notes = " · ".join(map(markdown, [f"{LEAK} {row.leak}"] * bool(row.leak) + row.notes))
-    folder, is_single = f"records/{board.listing.benchmark}", row.seeds_asked == 1
-    records = [link("record" if is_single else str(r.seed), f"{folder}/{r.id}.json") for r in row.records]
+    shelf, is_single = board.shelf, row.seeds_asked == 1
+    records = [link_in(shelf.out, "record" if is_single else str(r.seed), shelf.record_path(r.id)) for r in row.records]
     return [
         bold_if(row.rank == 1, str(row.rank or "–")),
         marked(markdown(row.entry.label), [row]) + f"<br><sub>{notes}</sub>" * bool(notes),

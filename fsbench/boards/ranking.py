@@ -1,13 +1,15 @@
 """From a benchmark's records to its board."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 
 from fsbench.boards.contest import Contest, Tests
 from fsbench.boards.model import Board, Group, Row, Table, metric_name, percent
-from fsbench.records.listing import ListedEntry, Listing
+from fsbench.boards.submitted import Field
+from fsbench.records.listing import ListedEntry
 from fsbench.records.record import Record
 from fsbench.records.shelf import Shelf
+from fsbench.records.submission import Entrant
 from fsbench.statistics import standings
 
 Test = frozenset[tuple[str, str]]
@@ -15,11 +17,12 @@ Test = frozenset[tuple[str, str]]
 Seeds = tuple[ListedEntry, Group, list[Record]]
 
 
-def read_board(shelf: Shelf) -> Board:
-    listing = shelf.listing()
-    records = {row_id: record for row_id in listing.row_ids() if (record := shelf.record(row_id))}
-    reader = _Reader(shelf, listing, records)
-    return Board(listing, [reader.table(setting, metric) for setting in listing.settings for metric in listing.metrics])
+def read_board(shelf: Shelf, entrants: Sequence[Entrant] | None = None) -> Board:
+    """With `entrants`, the board as it would be if those were its submissions."""
+    field = Field.of(shelf, entrants)
+    reader, listing = _Reader(shelf, field), field.listing
+    tables = [reader.table(setting, metric) for setting in listing.settings for metric in listing.metrics]
+    return Board(shelf, field, tables)
 
 
 def has_outside_data(record: Record) -> bool:
@@ -31,8 +34,10 @@ def has_outside_data(record: Record) -> bool:
 
 
 class _Reader:
-    def __init__(self, shelf: Shelf, listing: Listing, records: Mapping[str, Record]) -> None:
-        self.shelf, self.listing, self.records = shelf, listing, records
+    def __init__(self, shelf: Shelf, field: Field) -> None:
+        records = field.records(shelf)
+        self.shelf, self.listing, self.records = shelf, field.listing, records
+        self.self_reported = {label for label, entrant in field.submitted.items() if entrant.status != "verified"}
         tests, by_setting = Tests(), defaultdict(set)
         self.tests = {row_id: tests.of(record) for row_id, record in records.items()}
         for row_id, test in self.tests.items():
@@ -48,18 +53,25 @@ class _Reader:
             found = defaultdict(list)
             for row_id in entry.rows[setting]:
                 if (record := self.records.get(row_id)) and metric in record.scores:
-                    found[self.tests[row_id], self._group(record)].append(record)
+                    found[self.tests[row_id], self._group(entry, record)].append(record)
             for (test, group), records in found.items():
                 by_test[test].append((entry, group, records))
             if not found:
                 not_run.append(entry)
-        rows = [row for entrants in by_test.values() for row in self._rows(setting, metric, entrants)]
+        rows = [row for entrants in by_test.values() for row in self._rows_apart(setting, metric, entrants)]
         return Table(setting, metric_name(metric), sorted(rows, key=lambda row: (row.group, -row.mean)), not_run)
 
-    def _group(self, record: Record) -> Group:
+    def _group(self, entry: ListedEntry, record: Record) -> Group:
         facts = sorted(fact for fact in self.tests[record.id] if fact[0] in self.telling)
         test = ", ".join(f"{key} {value[:12] if key == 'data' else value}" for key, value in facts)
-        return Group(test, has_outside_data(record), record.transductive)
+        return Group(entry.label in self.self_reported, test, has_outside_data(record), record.transductive)
+
+    def _rows_apart(self, setting: str, metric: str, entrants: list[Seeds]) -> list[Row]:
+        """A contest pools the spread between seeds, so the other rows get one without the self-reported ones."""
+        trusted = [each for each in entrants if not each[1].is_self_reported]
+        others = [each for each in entrants if each[1].is_self_reported]
+        rows = list(self._rows(setting, metric, trusted)) if trusted else []
+        return rows + (list(self._rows(setting, metric, trusted + others))[len(trusted) :] if others else [])
 
     def _rows(self, setting: str, metric: str, entrants: list[Seeds]) -> Iterator[Row]:
         _, groups, seeds = zip(*entrants, strict=True)

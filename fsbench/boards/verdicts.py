@@ -31,13 +31,13 @@ def verdict(benchmark: str, table: Table, a: str, b: str) -> Verdict:
     rows = {label: [row for row in table.rows if row.entry.label == label] for label in (a, b)}
     if absent := [label for label, own in rows.items() if not own]:
         return replace(found, verdict=f"No verdict: '{absent[0]}' has no record. Run it.")
-    pairs = [(first, second) for first in rows[a] for second in rows[b] if first.contest is second.contest]
+    pairs = [(first, second) for first in rows[a] for second in rows[b] if first.group.test == second.group.test]
     if not pairs:
         tests = f"{rows[a][0].group.test}, against {rows[b][0].group.test}"
         return replace(found, verdict=f"No verdict: they took different tests ({tests}). Run both again.")
 
     first, second = max(pairs, key=lambda pair: len(pair[0].records) + len(pair[1].records))
-    contest = first.contest
+    contest = (first if first.group.is_self_reported else second).contest  # Theirs holds the other rows too.
     gap = compare(contest.estimates, contest.entries, first.position, second.position)
     difference = percent(gap.mean)
     found = replace(found, mean_a=first.mean, mean_b=second.mean, difference=difference, p_value=gap.p_value)
@@ -61,6 +61,8 @@ def _caveats(first: Row, second: Row) -> Iterator[str]:
             yield f"Only '{label}' is transductive."
         if row.group.has_outside_data > other.group.has_outside_data:
             yield f"Only '{label}' has outside pretraining."
+        if row.group.is_self_reported:
+            yield f"'{label}' is self-reported."
         if row.leak:
             yield f"'{label}' was {row.leak}."
         if row.seeds_short:

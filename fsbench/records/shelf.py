@@ -11,6 +11,7 @@ from fsbench.errors import FsbenchError
 from fsbench.records.listing import Listing
 from fsbench.records.record import Record
 from fsbench.records.stored import REMEDY, Stored
+from fsbench.records.submission import ATTESTATIONS, SUBMISSIONS, Entrant, Submission
 
 LISTING = "listing.json"
 
@@ -52,7 +53,19 @@ class Shelf:
         return self.folder / LISTING
 
     def record_path(self, row_id: str) -> Path:
-        return self.folder / f"{row_id}.json"
+        """A submitted record's id has its submission's name in front, with a slash."""
+        name, _, own_id = row_id.rpartition("/")
+        return (
+            Submission(self.out, self.benchmark, name).record_path(own_id) if name else self.folder / f"{row_id}.json"
+        )
+
+    @property
+    def sources(self) -> list[Path]:
+        """The folders that its board is made from."""
+        return [self.folder, self.out / SUBMISSIONS / self.benchmark, self.out / ATTESTATIONS / self.benchmark]
+
+    def entrants(self) -> list[Entrant]:
+        return [Entrant(each, each.attestation) for each in Submission.all_for(self.out, self.benchmark)]
 
     def layout_path(self, fingerprint: str) -> Path:
         return self.folder / "layouts" / f"{fingerprint}.json"
@@ -90,7 +103,8 @@ class Shelf:
 
     def unused_files(self) -> list[Path]:
         """The layouts, and the files that protocols keep under a fingerprint, that no listed record refers to."""
-        records = filter(None, map(self.record, self.listing().row_ids()))
+        records = list(filter(None, map(self.record, self.listing().row_ids())))
+        records += (r for each in self.entrants() if each.status != "failed" for r in each.submission.records.values())
         used = {str(name) for record in records for name in (record.fingerprint, *record.protocol.parameters.values())}
         return [path for path in sorted(self.folder.glob(f"*/{'[0-9a-f]' * 32}.*")) if path.stem not in used]
 

@@ -9,7 +9,6 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from fsbench.errors import FsbenchError
 from fsbench.files import write_atomically
 
-MAX_BYTES = 256 * 2**20
 REMEDY = "Restore it, or run its benchmark again."
 
 
@@ -23,6 +22,8 @@ class Stored(Part):
     """A file that every later release must open. Raise `FORMAT` with any change that needs a migration."""
 
     FORMAT: ClassVar[int] = 1
+    MAX_BYTES: ClassVar[int] = 256 * 2**20
+    REMEDY: ClassVar[str] = REMEDY
 
     def write(self, path: Path) -> None:
         write_atomically(path, self.text())
@@ -34,23 +35,25 @@ class Stored(Part):
         return "{\n" + ",\n".join(lines) + "\n}\n"
 
     @classmethod
-    def read(cls, path: Path) -> Self:
+    def read(cls, path: Path, remedy: str | None = None) -> Self:
+        remedy = remedy or cls.REMEDY
         try:
-            if path.stat().st_size > MAX_BYTES:
-                raise ValueError(f"it is over {MAX_BYTES // 2**20} MB")
+            if path.stat().st_size > cls.MAX_BYTES:
+                raise ValueError(f"it is over {cls.MAX_BYTES // 2**20} MB")
             content = json.loads(path.read_bytes())
             if (found := content["format"]) > cls.FORMAT:
                 raise FsbenchError(
                     f"{path} has format {found}, and this release reads up to {cls.FORMAT}. Upgrade fsbench."
                 )
+            del content["format"]
             return cls.model_validate(content)
         except FileNotFoundError:
-            raise FsbenchError(f"{path} is missing. {REMEDY}") from None
+            raise FsbenchError(f"{path} is missing. {remedy}") from None
         except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
-            raise FsbenchError(f"{path} is damaged: {_cause(error)}. {REMEDY}") from None
+            raise FsbenchError(f"{path} is damaged: {cause_of(error)}. {remedy}") from None
 
 
-def _cause(error: Exception) -> str:
+def cause_of(error: Exception) -> str:
     if isinstance(error, ValidationError):
         problem = error.errors()[0]
         place, message = ".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")

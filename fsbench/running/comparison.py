@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from fsbench.boards.model import metric_name
 from fsbench.boards.ranking import read_board
+from fsbench.boards.submitted import Field
 from fsbench.boards.verdicts import Verdict, verdict
 from fsbench.errors import FsbenchError
 from fsbench.running.lookup import Results, check_known
@@ -44,7 +45,7 @@ def verdicts(
         raise FsbenchError(f"both labels are '{a}'. Name two different entries.")
     shelves = [shelf for shelf in results.shelves if only in (None, shelf.benchmark)]
     check_known(only, "benchmark with records is named", {shelf.benchmark for shelf in results.shelves})
-    listings = {shelf: shelf.listing() for shelf in shelves}
+    listings = {shelf: Field.of(shelf).listing for shelf in shelves}
     labels = {shelf: {entry.label for entry in listing.entries} for shelf, listing in listings.items()}
     for label in a, b:
         check_known(label, "entry is labelled", set().union(*labels.values()))
