@@ -1,0 +1,1 @@
+"""Entries from strangers: writing them, verifying them, and attesting to the result."""

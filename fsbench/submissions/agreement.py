@@ -1,0 +1,122 @@
+"""Whether submitted records agree with those of running the entry again."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from fsbench.boards.model import percent
+from fsbench.boards.ranking import has_outside_data
+from fsbench.records.attestation import Agreement
+from fsbench.records.record import Record, Used
+
+ON_GIVEN_WEIGHTS = 0.05  # points
+STANDARD_ERRORS = 3
+# Scores on the same episodes rise and fall together, even from another network. Those on other episodes don't.
+LEAST_CORRELATION, LEAST_CORRELATION_RETRAINED = 0.9, 0.1
+
+# A submitted record, and the one from running it again.
+Pair = tuple[Record, Record]
+
+
+@dataclass
+class Comparison:
+    agreements: list[Agreement] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, claimed: Mapping[str, Record], measured: Mapping[str, Record], after_retraining: float) -> Self:
+        """Both hold the same ids. `after_retraining` is the benchmark's tolerance, in points."""
+        comparison, by_setting = cls(), defaultdict(list)
+        for row_id, again in measured.items():
+            by_setting[again.setting].append((claimed[row_id], again))
+        for setting, pairs in by_setting.items():
+            if differences := [difference for pair in pairs for difference in _differences(*pair)]:
+                comparison.problems += dict.fromkeys(f"{setting}: {difference}" for difference in differences)
+                continue
+            for metric in pairs[0][1].scores:
+                comparison._compare(setting, metric, pairs, after_retraining)
+        return comparison
+
+    def _compare(self, setting: str, metric: str, pairs: Sequence[Pair], after_retraining: float) -> None:
+        claimed, measured = (np.stack([pair[side].scores[metric].values() for pair in pairs]) for side in (0, 1))
+        is_retrained, seeds = bool(pairs[0][1].training), measured.mean(axis=1)
+        tolerance = ON_GIVEN_WEIGHTS
+        if is_retrained:
+            # The spread is that of the new run, since the submitter could widen their own.
+            error = seeds.std(ddof=1) * np.sqrt(2 / len(seeds)) if len(seeds) > 1 else 0
+            tolerance = max(after_retraining, percent(STANDARD_ERRORS * float(error)))
+        means = {"claimed": percent(float(claimed.mean())), "measured": percent(float(measured.mean()))}
+        self.agreements.append(Agreement(setting=setting, metric=metric, tolerance=tolerance, **means))
+
+        gaps = claimed.mean(axis=1) - seeds
+        gap = percent(float(abs(gaps.mean()) if is_retrained else abs(gaps).max()))
+        if gap > tolerance:
+            self.problems.append(
+                f"{setting}: the records give {means['claimed']:.2f} in {metric}, and running it again gives "
+                f"{means['measured']:.2f}. The gap is {gap:.2f} points, and {tolerance:.2f} are allowed."
+            )
+        least = LEAST_CORRELATION_RETRAINED if is_retrained else LEAST_CORRELATION
+        if (correlation := min(map(_correlation, claimed, measured))) < least:
+            self.problems.append(
+                f"{setting}: the {metric} scores are not those of the official episodes. Episode by episode, their "
+                f"correlation with the new ones is {correlation:.2f}, and at least {least} is needed."
+            )
+
+
+def _correlation(claimed: Any, measured: Any) -> float:
+    """1 if all episodes score nearly alike in both, since there is then nothing to tell episodes apart by."""
+    if min(np.ptp(claimed), np.ptp(measured)) == 0:
+        return float(percent(float(np.abs(claimed - measured).mean())) <= ON_GIVEN_WEIGHTS)
+    return float(np.corrcoef(claimed, measured)[0, 1])
+
+
+def _differences(claimed: Record, measured: Record) -> Iterator[str]:
+    if measured.transductive and not claimed.transductive:
+        yield "the record says that the method is inductive, and it is transductive."
+        claimed = claimed.model_copy(update={"transductive": True})
+    # Retraining may make another point win, and so change any parameter.
+    with_parameters = not (measured.tuning and measured.training)
+    said, found = _facts(claimed, with_parameters), _facts(measured, with_parameters)
+    for what in (what for what in found if not _agrees(said[what], found[what])):
+        yield f"the record has {said[what]} for {what}, and running it again gives {found[what]}."
+
+
+def _agrees(said: Any, found: Any) -> bool:
+    """Whether they are equal, but for parameters that fsbench has gained since the record was made."""
+    if isinstance(said, dict) and isinstance(found, dict):
+        return all(key in found and _agrees(value, found[key]) for key, value in said.items())
+    if isinstance(said, list | tuple) and isinstance(found, list | tuple):
+        return len(said) == len(found) and all(map(_agrees, said, found))
+    return bool(said == found)
+
+
+def _facts(record: Record, with_parameters: bool) -> dict[str, Any]:
+    """All that decides a row's group, marks and description, and that no other machine would change."""
+
+    def plugin(used: Used | None) -> Any:
+        return used and (used.name, used.parameters if with_parameters else {})
+
+    trainings = [
+        (plugin(run.method), run.dataset.name, run.dataset.parameters, run.fingerprint, run.seed)
+        + (({key: value for key, value in run.recipe.items() if key != "precision"},) if with_parameters else ())
+        for run in record.training
+    ]
+    return {
+        "the dataset": (record.dataset.name, record.dataset.parameters),
+        "the protocol": (record.protocol.name, record.protocol.parameters),
+        "the numbers of scores": sorted((metric, scores.count) for metric, scores in record.scores.items()),
+        "the method": plugin(record.method),
+        "the backbone": plugin(record.backbone),
+        "the training": trainings,
+        "`transductive`": record.transductive,
+        "`pretrained_on`": record.pretrained_on,
+        "`seen_test_classes`": record.seen_test_classes,
+        "whether it has outside data": has_outside_data(record),
+        "the notes": with_parameters and record.notes,
+        "the precision": with_parameters and record.precision,
+        "whether the seed matters": record.network is not None,
+        "whether it is tuned": bool(record.tuning),
+    }

@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+
+from fsbench.records.scores import PackedScores
+from fsbench.submissions.agreement import Comparison
+from made_records import Maker
+
+
+@pytest.fixture
+def runs(tmp_path):
+    """Makes the records of three training seeds, each with a chosen level, on the same episodes."""
+    maker = Maker(tmp_path).add("a", seeds=(0, 1, 2), trained=True)
+    records = [maker.shelf.record(row_id) for row_id in maker.shelf.listing().row_ids()]
+    difficulty = np.resize([-0.1, 0.1], 200)
+
+    def make(*levels):
+        scores = ({"accuracy": PackedScores.of(level + difficulty)} for level in levels)
+        return {r.id: r.model_copy(update={"scores": own}) for r, own in zip(records, scores, strict=True)}
+
+    return make
+
+
+def test_seeds_that_spread_widen_the_tolerance(runs):
+    comparison = Comparison.of(runs(0.62, 0.62, 0.62), runs(0.59, 0.60, 0.61), 0.5)
+    assert comparison.agreements[0].tolerance == pytest.approx(3 * 1.0 * (2 / 3) ** 0.5)
+    assert comparison.problems == []
+
+
+def test_the_submitter_s_own_spread_widens_nothing(runs):
+    comparison = Comparison.of(runs(0.52, 0.62, 0.72), runs(0.60, 0.60, 0.60), 0.5)
+    assert "The gap is 2.00 points, and 0.50 are allowed" in comparison.problems[0]
