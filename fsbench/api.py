@@ -37,24 +37,31 @@ def run(
     all: bool = False,
     out: Location | None = None,
     device: str = "auto",
+    workers: int | None = None,
+    scheduler: str | None = None,
     missing: bool = False,
     progress: bool = True,
 ) -> pd.DataFrame:
     """Run a suite as `fsbench run` does, and return the rows of `results.csv` for the benchmarks that ran.
 
     `suite` is a file, or the same structure as a dict. In a dict, a component can be given as an object in place of a
-    name, and nothing is written unless `out` is given.
+    name, and nothing is written unless `out` is given. Jobs run in this process, in `workers` others on this machine,
+    or on the Dask cluster whose `scheduler` has that address.
     """
+    from fsbench.executors.choosing import executor_for
+    from fsbench.executors.dispatch import execute_on
     from fsbench.running.plan import planned
-    from fsbench.running.runner import execute
 
     keeps_files = out is not None or not isinstance(suite, Mapping)
     listeners = [Writer(with_boards=keeps_files), *[ProgressBars()] * progress]
     with tempfile.TemporaryDirectory() as scratch, listening(*listeners):
         read = read_suite(suite, Path(out) if out else None if keeps_files else Path(scratch))
         benchmarks = read.select([only] if isinstance(only, str) else only, all)
-        with planned(read, benchmarks, device=str(device), missing=missing) as plans:
-            failures = execute(plans)
+        with (
+            executor_for(str(device), workers, scheduler) as (executor, own_device),
+            planned(read, benchmarks, device=own_device, missing=missing) as plans,
+        ):
+            failures = execute_on(executor, read, plans)
             failed = {(failure.benchmark.name, failure.entry.label) for failure in failures if failure.entry}
             results = _frame((Shelf(benchmark.folder, benchmark.name) for benchmark in benchmarks), without=failed)
     if failures:

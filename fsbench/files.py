@@ -1,6 +1,7 @@
 """Where things are kept, and how to write them so that a crash leaves nothing half done."""
 
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -8,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
+
+DRAFT = re.compile(r"\.(?P<target>.{1,32})\.[0-9a-f]{32}\.partial")
 
 
 def data_folder() -> Path:
@@ -24,14 +27,19 @@ def cache_folder() -> Path:
 def staged(target: Path) -> Iterator[Path]:
     """Yield a hidden path at which to build a file or folder. It becomes `target` only if the block succeeds."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{uuid.uuid4().hex}.partial")
+    draft = target.with_name(f".{target.name[:32]}.{uuid.uuid4().hex}.partial")
     try:
         yield draft
         draft.replace(target)
     finally:
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        draft.unlink(missing_ok=True)
+        remove(draft)
+
+
+def remove(path: Path) -> None:
+    """Delete a file or a folder, if it is there."""
+    if path.is_dir():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)
 
 
 def write_atomically(target: Path, content: str | bytes) -> None:

@@ -1,9 +1,12 @@
 """The cache on disk: one folder for each result, named by its key."""
 
 import json
+import os
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from filelock import FileLock
@@ -22,22 +25,28 @@ class Slot:
     stage: str
     key: str
 
-    @property
+    @cached_property
     def folder(self) -> Path:
         return cache_folder() / self.stage / self.key
 
     def is_filled(self) -> bool:
-        """Whether the result is there, and undamaged."""
+        """Whether the result is there, and undamaged. Asking counts as using it, which keeps it from being pruned."""
+        listing = self.folder / CHECKSUMS
+        with suppress(OSError):  # A cache that we may only read is still of use.
+            os.utime(listing)
         try:
-            checksums = json.loads((self.folder / CHECKSUMS).read_bytes())
+            checksums = json.loads(listing.read_bytes())
             return file_digests([self.folder / name for name in checksums]) == list(checksums.values())
-        except (OSError, ValueError, FsbenchError):
+        except (OSError, ValueError, TypeError, AttributeError, FsbenchError):
             return False
 
     def fill(self, compute: Callable[[Path], None]) -> Path:
         """The result's folder. If need be, `compute` first writes it, while other processes that want it wait."""
         if not self.is_filled():
             with lock(self.key):
+                # Opening the folder above makes a network file system forget that the result was absent.
+                with suppress(FileNotFoundError):
+                    os.scandir(self.folder.parent).close()
                 if not self.is_filled():
                     shutil.rmtree(self.folder, ignore_errors=True)
                     self._write(compute)

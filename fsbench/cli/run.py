@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 @click.option("--entry", "labels", multiple=True, metavar="LABEL", help="Run this entry. Can be repeated.")
 @click.option("--missing", is_flag=True, help="Run just the rows that have no record.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Write boards and records here.")
-@click.option("--device", default="auto", show_default=True, help="auto, cpu, cuda, cuda:N or mps.")
+@click.option("--device", default="auto", show_default=True, help="auto, cpu, cuda, cuda:N or mps. Or several: A,B.")
+@click.option("--workers", type=int, metavar="N", help="Run jobs in N processes on this machine, spread over its GPUs.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run jobs on this Dask cluster, such as tcp://HOST:8786.")
 @click.option("--dry-run", is_flag=True, help="Check the suite and print the plan, but compute nothing.")
 @click.pass_context
 def run(
@@ -33,6 +35,8 @@ def run(
     missing: bool,
     out: Path | None,
     device: str,
+    workers: int | None,
+    scheduler: str | None,
     dry_run: bool,
 ) -> None:
     """Run a suite FILE and write its boards."""
@@ -43,22 +47,24 @@ def run(
 
     from fsbench.boards.publish import terminal_table
     from fsbench.cli.leaderboard import report_orphans
+    from fsbench.executors.choosing import executor_for
+    from fsbench.executors.dispatch import execute_on
     from fsbench.records.shelf import Shelf
     from fsbench.registry.hooks import listening
     from fsbench.running.bars import ProgressBars
     from fsbench.running.plan import planned
-    from fsbench.running.runner import execute
     from fsbench.running.writers import Writer
 
     bars = ProgressBars()
     with (
         listening(Writer(), bars),
-        planned(suite, benchmarks, device=device, labels=labels, missing=missing, dry=dry_run) as plans,
+        executor_for(device, workers, scheduler) as (executor, own_device),
+        planned(suite, benchmarks, device=own_device, labels=labels, missing=missing, dry=dry_run) as plans,
     ):
         if dry_run:
             print_plans(plans)
             return
-        failures = execute(plans)
+        failures = execute_on(executor, suite, plans)
         for benchmark in (plan.rows.benchmark for plan in plans):
             click.echo(f"\n{benchmark.title}: {os.path.relpath(benchmark.folder / benchmark.name)}.md")
             click.echo(terminal_table(Shelf(benchmark.folder, benchmark.name)))

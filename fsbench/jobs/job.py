@@ -2,6 +2,7 @@
 
 import copy
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,11 +13,16 @@ import torch
 from fsbench.cache.keys import Keys, combine
 from fsbench.cache.store import Slot
 from fsbench.contracts.component import Component
+from fsbench.hardware import has_fast_bf16
 from fsbench.records.record import Used
 from fsbench.registry.hooks import manager
 
 Kind = TypeVar("Kind", bound=Component)
 FACTS = "facts.json"
+
+
+def announce(stage: str, title: str) -> None:
+    manager().hook.fsbench_job_started(stage=stage, title=title)
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,12 @@ class Workspace:
 
     device: torch.device
     keys: Keys = field(default_factory=Keys)
+    fast_bf16: bool | None = None
+    """What `precision: auto` goes by, if not this device. A worker goes by the device that the run was planned on."""
+    announce: Callable[[str, str], None] = announce
+
+    def has_fast_bf16(self) -> bool:
+        return has_fast_bf16(self.device) if self.fast_bf16 is None else self.fast_bf16
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +80,17 @@ class Job:
         return all(job.is_cached() if job.stage == "train" else job.has_key() for job in self.inputs)
 
     def is_cached(self) -> bool:
-        return isinstance(self._outcome, Path) or (self.has_key() and Slot(self.stage, self.key).is_filled())
+        if self._outcome is None and self.has_key() and (slot := Slot(self.stage, self.key)).is_filled():
+            self._outcome = slot.folder
+        return isinstance(self._outcome, Path)
+
+    @property
+    def error(self) -> Exception | None:
+        return self._outcome if isinstance(self._outcome, Exception) else None
+
+    def fail(self, error: Exception) -> None:
+        """Take note that it failed in another process."""
+        self._outcome = error
 
     def result(self) -> Path:
         """The result's folder. A job that failed fails again at once, for all that need it."""
@@ -87,5 +109,5 @@ class Job:
     def _run(self, folder: Path) -> None:
         for job in self.inputs:
             job.result()
-        manager().hook.fsbench_job_started(stage=self.stage, title=self.title)
+        self.workspace.announce(self.stage, self.title)
         (folder / FACTS).write_text(json.dumps(self.compute(folder)))

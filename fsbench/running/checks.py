@@ -11,14 +11,16 @@ from fsbench.suite.backbones import Training
 from fsbench.suite.choice import Choice
 from fsbench.suite.entries import Candidate
 from fsbench.suite.model import Benchmark, Suite
-from fsbench.suite.rows import rows_of
+from fsbench.suite.rows import Rows, rows_of
 from fsbench.training.fitting import check_trainable
 
 
-def check_suite(suite: Suite, selected: Collection[Benchmark], catalogue: Catalogue) -> None:
-    """Check every benchmark's parameters. A plugin that is absent or broken matters only where it is to run."""
-    for benchmark in selected:
-        _check_benchmark(benchmark, catalogue)
+def check_suite(suite: Suite, selected: Collection[Benchmark], catalogue: Catalogue) -> list[Rows]:
+    """Check every benchmark's parameters, and return the rows of those `selected`.
+
+    A plugin that is absent or broken matters only where it is to run.
+    """
+    rows = [_check_benchmark(benchmark, catalogue) for benchmark in selected]
     for benchmark in suite.benchmarks.values():
         if benchmark not in selected:
             with suppress(PluginError):
@@ -26,15 +28,18 @@ def check_suite(suite: Suite, selected: Collection[Benchmark], catalogue: Catalo
     for backbone in suite.backbones.named.values():
         with suppress(PluginError):
             _check_backbone(backbone, catalogue)
+    return rows
 
 
-def _check_benchmark(benchmark: Benchmark, catalogue: Catalogue) -> None:
-    for choice in (benchmark.dataset, *rows_of(benchmark).metrics.values()):
+def _check_benchmark(benchmark: Benchmark, catalogue: Catalogue) -> Rows:
+    rows = rows_of(benchmark)
+    for choice in (benchmark.dataset, *rows.metrics.values()):
         catalogue.component(choice)
     for entry in benchmark.entries:
         for candidate in entry.candidates:
             _check_method(candidate, catalogue)
             _check_backbone(candidate.backbone, catalogue)
+    return rows
 
 
 def _check_method(candidate: Candidate, catalogue: Catalogue) -> None:

@@ -1,9 +1,10 @@
 """The plan of a run: checked whole, before any work starts."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from fsbench.cache.leases import lease
 from fsbench.data.download import downloads_allowed
 from fsbench.errors import FsbenchError, NotDownloadedError, suggestion
 from fsbench.hardware import choose_device
@@ -16,7 +17,7 @@ from fsbench.running.checks import check_suite
 from fsbench.running.planner import Planner, Task
 from fsbench.running.results import tune
 from fsbench.suite.model import Benchmark, Suite
-from fsbench.suite.rows import Cell, Rows, rows_of
+from fsbench.suite.rows import Cell, Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,7 @@ class BenchmarkPlan:
                 yield job, is_cached
 
         for task in self.tasks:
-            trials = [job for contender in task.contenders for job in contender.val.values()]
+            trials = task.trials
             # Until tuning has run, the first contender stands in for the winner.
             winner = tune(task)[0] if all(job.is_cached() for job in trials) else task.contenders[0]
             for job in (*trials, *winner.test.values()):
@@ -60,22 +61,35 @@ def planned(
 
     The suite's own plugins stay loaded for the length of the block.
     """
-    installed.cache_clear()
     workspace = Workspace(choose_device(device))
-    catalogue = Catalogue(workspace.keys)
     known = {entry.label for benchmark in benchmarks for entry in benchmark.entries}
     for label in set(labels) - known:
         raise FsbenchError(f"no entry is labelled '{label}'. {suggestion(label, known)}")
 
-    with local_files(suite.plugins):
-        check_suite(suite, benchmarks, catalogue)
-        planner, plans = Planner(workspace, catalogue), []
-        token = downloads_allowed.set(not dry)
+    def wanted(rows: Rows) -> list[Cell]:
+        cells = [cell for cell in rows.cells if not labels or cell.entry.label in labels]
+        return [_unrecorded(rows, cell) for cell in cells] if missing else cells
+
+    with planned_in(workspace, suite, benchmarks, wanted, downloads=not dry) as plans:
+        yield plans
+
+
+@contextmanager
+def planned_in(
+    workspace: Workspace,
+    suite: Suite,
+    benchmarks: Collection[Benchmark],
+    wanted: Callable[[Rows], list[Cell]],
+    downloads: bool,
+) -> Iterator[list[BenchmarkPlan]]:
+    """Plan the `wanted` cells of each benchmark. What the block uses of the cache is safe from pruning."""
+    installed.cache_clear()
+    catalogue = Catalogue(workspace.keys)
+    with lease(), local_files(suite.plugins):
+        all_rows = check_suite(suite, benchmarks, catalogue)
+        planner, token = Planner(workspace, catalogue), downloads_allowed.set(downloads)
         try:
-            for rows in map(rows_of, benchmarks):
-                cells = [cell for cell in rows.cells if not labels or cell.entry.label in labels]
-                if cells:
-                    plans.append(_plan(planner, rows, [_unrecorded(rows, c) for c in cells] if missing else cells))
+            plans = [_plan(planner, rows, cells) for rows in all_rows if (cells := wanted(rows))]
         finally:
             downloads_allowed.reset(token)
         yield plans

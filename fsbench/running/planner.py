@@ -9,7 +9,6 @@ from fsbench.contracts.method import Method
 from fsbench.contracts.protocol import Protocol
 from fsbench.data.pool import Pool
 from fsbench.errors import located
-from fsbench.hardware import has_fast_bf16
 from fsbench.jobs.embed import Embed, encoding_of
 from fsbench.jobs.evaluate import Evaluate, Features, Subject
 from fsbench.jobs.job import Plugin, Workspace
@@ -41,6 +40,11 @@ class Task:
     cell: Cell
     data: Data
     contenders: list[Contender]
+
+    @property
+    def trials(self) -> list[Evaluate]:
+        """The evaluations that tuning chooses by."""
+        return [job for contender in self.contenders for job in contender.val.values()]
 
     @property
     def setting(self) -> Protocol:
@@ -117,7 +121,7 @@ class Planner:
         def plan_training() -> Train:
             train, val = data.pool("train", "training", backbone.place), data.pools.get("val")
             _check_fit(train, method.component, start, backbone.method)
-            fast_bf16, augment = has_fast_bf16(self.workspace.device), data.dataset.augment
+            fast_bf16, augment = self.workspace.has_fast_bf16(), data.dataset.augment
             with located(backbone.place):
                 recipe = fit_recipe(backbone.recipe, method.component, train, val, augment, fast_bf16)
             classes = TrainingData(data.used, data.dataset.origin, train, val)

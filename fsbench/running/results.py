@@ -9,6 +9,7 @@ from fsbench.jobs.evaluate import Evaluate
 from fsbench.jobs.train import Train
 from fsbench.records.record import Record, Trial
 from fsbench.records.scores import PackedScores
+from fsbench.running.causes import is_a_verdict
 from fsbench.running.leaks import seen_test_classes
 from fsbench.running.planner import Contender, Task
 from fsbench.suite.plain import plain, spelled_out
@@ -33,6 +34,8 @@ def tune(task: Task) -> tuple[Contender, list[Trial], list[str]]:
         try:
             means[contender] = fmean(_first_metric(job) for job in contender.val.values())
         except FsbenchError as error:
+            if not is_a_verdict(error):
+                raise
             errors[spelled_out("tuning failed at", contender.candidate.tuned, folder)] = error
     if not means:
         raise next(iter(errors.values()))

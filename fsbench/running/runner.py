@@ -1,16 +1,14 @@
 """Carrying out a plan. What becomes of the results is up to those who listen to the hooks."""
 
-import traceback
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
-from fsbench.cache.source import is_users
-from fsbench.errors import FsbenchError, describe
 from fsbench.records.shelf import Shelf
 from fsbench.registry.hooks import manager
+from fsbench.running.causes import cause_of
 from fsbench.running.plan import BenchmarkPlan
+from fsbench.running.planner import Task
 from fsbench.running.results import records_of
 from fsbench.suite.entries import Entry
 from fsbench.suite.model import Benchmark
@@ -26,20 +24,24 @@ class Failure:
     has_earlier_records: bool = False
 
     def __str__(self) -> str:
-        cause = describe(self.error) + ("" if isinstance(self.error, FsbenchError) else _origin(self.error))
+        cause = cause_of(self.error)
         if self.entry is None:
             return f"{self.benchmark.place}: finishing this benchmark failed: {cause}"
         kept = " [The board still shows this entry's earlier results.]" * self.has_earlier_records
         return f"{self.entry.place}: '{self.entry.label}' failed: {cause}{kept}"
 
 
-def execute(plans: Iterable[BenchmarkPlan]) -> list[Failure]:
-    """Run every task. An entry that fails doesn't stop the rest."""
+def execute(plans: Iterable[BenchmarkPlan], wait_for: Callable[[Task], None] = lambda task: None) -> list[Failure]:
+    """Run every task. An entry that fails doesn't stop the rest.
+
+    Where workers do the jobs, `wait_for` returns once a task's are in the cache or have failed.
+    """
     hooks, failures = manager().hook, dict[Entry | Benchmark, Failure]()
     for plan in plans:
         benchmark = plan.rows.benchmark
         shelf = Shelf(benchmark.folder, benchmark.name)
         for task in plan.tasks:
+            wait_for(task)
             entry, layout, unfinished = task.cell.entry, task.data.pools["test"].layout, set(task.cell.ids.values())
             try:
                 task.setting.keep(shelf.folder)
@@ -57,11 +59,3 @@ def execute(plans: Iterable[BenchmarkPlan]) -> list[Failure]:
         except Exception as error:
             failures[benchmark] = Failure(benchmark, None, error)
     return list(failures.values())
-
-
-def _origin(error: BaseException) -> str:
-    """The last line of a plugin that the error passed through."""
-    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-        if is_users(frame.f_globals.get("__name__", "__main__")):
-            return f" (at {Path(frame.f_code.co_filename).name}:{line})"
-    return ""
