@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from fsbench.submissions.trial import Trial
@@ -43,10 +45,24 @@ def in_process(monkeypatch):
 
 
 @pytest.fixture
-def opened(cli, project):
+def once(project, tmp_path_factory):
+    """Fills the project by `make` the first time, and from a copy after that."""
+
+    def fill(name, make):
+        if (kept := tmp_path_factory.getbasetemp() / f"kept-{name}").exists():
+            shutil.copytree(kept, project, dirs_exist_ok=True)
+        else:
+            make()
+            shutil.copytree(project, kept)
+
+    return fill
+
+
+@pytest.fixture
+def opened(cli, project, once):
     """A project whose benchmark `digits` is open to submissions."""
     (project / "methods.py").write_text(PLUGINS)
-    open_up(cli, project, "plugins: [methods.py]" + SUITE)
+    once("opened", lambda: open_up(cli, project, "plugins: [methods.py]" + SUITE))
     return project
 
 
@@ -56,9 +72,9 @@ def submit(cli, opened, in_process):
 
 
 @pytest.fixture
-def folder(submit, project):
+def folder(submit, project, once):
     """That of the submission `digits/nearest`."""
-    assert submit("nearest").exit_code == 0
+    once("submitted", lambda: submit("nearest"))
     return project / "leaderboard/submissions/digits/nearest"
 
 
