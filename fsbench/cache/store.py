@@ -11,7 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from fsbench.cache.contents import file_digests
+from fsbench.cache.contents import WORTH_REMEMBERING_BYTES, file_digests, sha256_of
 from fsbench.errors import FsbenchError
 from fsbench.files import cache_folder, staged
 
@@ -27,7 +27,7 @@ class Slot:
 
     @cached_property
     def folder(self) -> Path:
-        return cache_folder() / self.stage / self.key
+        return cache_folder().joinpath(self.stage, self.key)
 
     def is_filled(self) -> bool:
         """Whether the result is there, and undamaged. Asking counts as using it, which keeps it from being pruned."""
@@ -36,8 +36,8 @@ class Slot:
             os.utime(listing)
         try:
             checksums = json.loads(listing.read_bytes())
-            return file_digests([self.folder / name for name in checksums]) == list(checksums.values())
-        except (OSError, ValueError, TypeError, AttributeError, FsbenchError):
+            return all(_digest(os.path.join(self.folder, name)) == digest for name, digest in checksums.items())
+        except (OSError, ValueError, AttributeError, FsbenchError):
             return False
 
     def fill(self, compute: Callable[[Path], None]) -> Path:
@@ -59,6 +59,11 @@ class Slot:
             files = sorted(draft.iterdir())
             checksums = {file.name: digest for file, digest in zip(files, file_digests(files), strict=True)}
             (draft / CHECKSUMS).write_text(json.dumps(checksums))
+
+
+def _digest(path: str) -> str:
+    """A small file is read sooner than its remembered digest is found, and a plan may have thousands."""
+    return sha256_of(path) if os.path.getsize(path) < WORTH_REMEMBERING_BYTES else file_digests([path])[0]
 
 
 def lock(name: str) -> FileLock:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
+    from fsbench.jobs.job import Job
     from fsbench.running.plan import BenchmarkPlan
 
 
@@ -83,13 +84,12 @@ def run(
 
 
 def print_plans(plans: list[BenchmarkPlan]) -> None:
-    seen = set()
+    seen: set[Job] = set()
     for plan in plans:
         benchmark = plan.rows.benchmark
         click.echo(f"{benchmark.name} -> {os.path.relpath(benchmark.folder)}")
         if plan.awaits:
             click.echo(f"  to do   download, and all that follows ({plan.awaits})")
-        for job, is_cached in plan.jobs():
-            if job not in seen:
-                seen.add(job)
-                click.echo(f"  {'cached' if is_cached else 'to do '}  {job.stage} {job.title}")
+        states = {job: "cached" if is_cached else "to do " for job, is_cached in plan.jobs() if job not in seen}
+        click.echo("".join(f"  {state}  {job.stage} {job.title}\n" for job, state in states.items()), nl=False)
+        seen.update(states)

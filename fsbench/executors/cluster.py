@@ -32,10 +32,14 @@ def connected(address: str, device: str) -> Iterator["Cluster"]:
             f"can't reach a Dask scheduler at {address} ({error.__cause__ or error}). "
             "Check that it is running, and give its address as in tcp://HOST:8786."
         ) from error
+    # Dask would log a traceback for a lost scheduler, which we report ourselves.
+    log = logging.getLogger("distributed.client")
+    was_disabled, log.disabled = log.disabled, True
     try:
         yield Cluster(client, address, device)
     finally:
         client.close()
+        log.disabled = was_disabled
 
 
 @dataclass(frozen=True)
