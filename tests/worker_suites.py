@@ -96,9 +96,10 @@ def assert_as_in_process(cli, project, monkeypatch, victim, *options):
 
     monkeypatch.setenv("FSBENCH_CACHE", str(project / "second cache"))
     (project / "kill").write_text(victim)
-    jobs["evaluate fragile on features (test), 5-way 1-shot"] += 1
-    for there, here in zip(outcome(cli, project / "there", *options), (records, errors, jobs), strict=True):
-        assert there == here, (there, here)
+    their_records, their_errors, their_jobs = outcome(cli, project / "there", *options)
+    assert (their_records, their_errors) == (records, errors)
+    # A worker may be killed before its word that the job has begun is sent.
+    assert their_jobs in (jobs, jobs + Counter(["evaluate fragile on features (test), 5-way 1-shot"])), their_jobs
     assert not (project / "kill").exists()
 
 

@@ -28,6 +28,7 @@ jobs:
           python-version: "3.12"
       - run: scripts/setup
       - run: .venv/bin/fsbench verify --pending --verdicts "$RUNNER_TEMP/verdicts.json" --summary "$GITHUB_STEP_SUMMARY"
+        timeout-minutes: 280 # Before the job's own limit, which would lose the finished verdicts.
       # A failed verdict is handed on too. It keeps the submission off the board.
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4

@@ -6,7 +6,6 @@ import os
 import time
 from dataclasses import dataclass
 from functools import lru_cache
-from importlib.metadata import EntryPoint
 from pathlib import Path
 from typing import Any
 
@@ -107,7 +106,7 @@ def _harness_digest() -> str:
 
 def _protocol_code(provider: Provider) -> list[Any]:
     """A plugin's protocol estimates its own variances, so its code counts too."""
-    if isinstance(source := provider.source, EntryPoint):
+    if not isinstance(source := provider.source, type):
         is_ours = source.module.startswith("fsbench.")
         return [provider.name, source.value, is_ours or Sources().closure([source.module])]
     return [provider.name, Keys().of_object(source)]

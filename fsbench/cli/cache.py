@@ -80,6 +80,8 @@ def size_of(items: list[Item]) -> str:
 
 
 def bytes_in(size: str) -> float:
-    if not (match := re.fullmatch(r"(\d+\.?\d*) *([KMGT]?)(I?)B?", size.strip().upper())) or size.strip("0").isdigit():
+    text = size.strip().upper()
+    match = re.fullmatch(r"(\d+\.?\d*) *([KMGT]?)(I?)B?", text)
+    if not match or (text == match[1] and float(text)):  # A bare 20 is unlikely to mean bytes.
         raise FsbenchError(f"'{size}' is not a size. Give a number with its unit, such as 500MB or 20GB.")
     return float(match[1]) * (1024 if match[3] else 1000) ** [each.upper() for each in PREFIXES].index(match[2])

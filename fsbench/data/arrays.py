@@ -44,7 +44,7 @@ def writing_rows(path: Path, shape: tuple[int, ...], dtype: DTypeLike) -> Iterat
         "Free some, or set FSBENCH_CACHE to a folder on a larger disk."
     )
     if shutil.disk_usage(path.parent).free < needed:
-        raise no_room
+        raise no_room from OSError(errno.ENOSPC, "No space left on device")
     try:
         with path.open("wb") as file:
             yield RowWriter(file, shape, np.dtype(dtype))

@@ -7,7 +7,6 @@ from importlib.util import find_spec
 import torch
 
 from fsbench.errors import FsbenchError
-from fsbench.executors.backport import use_standard_metadata
 from fsbench.executors.local import LocalWorkers
 from fsbench.executors.orders import Executor
 from fsbench.hardware import choose_device
@@ -21,7 +20,6 @@ def executor_for(device: str, workers: int | None, scheduler: str | None) -> Ite
 
     `device` may list several, with commas. A cluster's needn't exist on this machine.
     """
-    use_standard_metadata()
     devices = [name.strip() for name in device.split(",")]
     if scheduler is not None:
         if workers is not None or len(devices) > 1:
@@ -30,7 +28,6 @@ def executor_for(device: str, workers: int | None, scheduler: str | None) -> Ite
             raise FsbenchError("a scheduler needs Dask. Install fsbench with its `dask` extra.")
         from fsbench.executors.cluster import connected
 
-        use_standard_metadata()
         with connected(scheduler, device) as cluster:
             yield cluster, "cpu" if device == "cpu" else "auto"
     elif workers in (None, 1) and len(devices) == 1:

@@ -78,8 +78,12 @@ class Submission:
     @cached_property
     def digest(self) -> str:
         """Of its place and all its files, whatever line endings git gave them."""
+        try:
+            files = self.files
+        except FsbenchError:  # It is refused unread, so it can only fail.
+            return ""
         parts = [self.benchmark, self.name]
-        for name, path in self.files.items():
+        for name, path in files.items():
             content = path.read_bytes() if name == WEIGHTS else path.read_bytes().replace(b"\r\n", b"\n")
             parts += [name, hashlib.sha256(content).hexdigest()]
         return hashlib.sha256("\n".join(parts).encode()).hexdigest()

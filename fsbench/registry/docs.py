@@ -5,7 +5,6 @@ import dataclasses
 import inspect
 import textwrap
 from contextlib import suppress
-from importlib.metadata import EntryPoint
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ from fsbench.registry.modules import locate
 def summary(provider: Provider) -> str:
     """The first line of a plugin's docstring. An installed one is not imported for it."""
     source = provider.source
-    if not isinstance(source, EntryPoint):
+    if isinstance(source, type):
         return (source.__doc__ or "").strip().partition("\n")[0]
     spec = locate(source.module)
     with suppress(OSError, SyntaxError, ValueError):

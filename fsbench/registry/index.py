@@ -24,17 +24,18 @@ class Provider:
     kind: str
     name: str
     source: EntryPoint | type[Component]
+    """Tell them apart by `type`: once Dask is imported, entry points may be of its backport's class."""
 
     @property
     def package(self) -> str:
         """Who offers it: a distribution and its version, or a local module."""
-        if not isinstance(self.source, EntryPoint):
+        if isinstance(self.source, type):
             return f"local {self.source.__module__}"
         return release(self.source.dist)
 
     def load(self) -> type[Component]:
         try:
-            return as_component(self.source.load() if isinstance(self.source, EntryPoint) else self.source, self.kind)
+            return as_component(self.source if isinstance(self.source, type) else self.source.load(), self.kind)
         except (Exception, SystemExit) as error:
             raise PluginError(
                 f"the {self.kind} '{self.name}' of package {self.package} is broken: {describe(error)}. "

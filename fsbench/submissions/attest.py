@@ -7,17 +7,19 @@ from fsbench.errors import FsbenchError
 from fsbench.records.attestation import Attestation, Verdicts
 from fsbench.records.submission import ATTESTATIONS, Submission
 from fsbench.submissions.admission import admission_problems, open_benchmarks, terms_of
-from fsbench.submissions.selection import everything
+from fsbench.submissions.selection import everything, pending
 from fsbench.suite.model import Suite
 
 
 def attest(suite: Suite, verdicts: Verdicts) -> Iterator[str]:
     """Keep each verdict on a submission as it now is, drop those of withdrawn ones, and say what was done."""
-    submissions = everything(suite)
+    submissions, waiting = everything(suite), pending(suite)
     for verdict in verdicts.attestations:
         name = f"{verdict.benchmark}/{verdict.name}"
         if (submission := submissions.get(name)) is None or submission.digest != verdict.digest:
             yield f"{one_line(name)}: skipped, since it has changed or gone since it was verified"
+        elif submission not in waiting:  # So that one submission's code can't overturn another's verdict.
+            yield f"{name}: skipped, since it has an attestation"
         else:
             _check(suite, submission, verdict)
             verdict.write(submission.attestation_path)

@@ -63,4 +63,9 @@ def changed(suite: Suite, base: str) -> list[Submission]:
             f"a submission may touch only its own folder, and these commits also change {shown}. "
             "Take that out: boards and attestations are written after the merge."
         )
+    if len(names := sorted({one_line(each.name) for each in found})) > 1:
+        raise FsbenchError(
+            "a submission may touch only its own folder, and these commits change "
+            f"{', '.join(names[:MOST_PATHS_SHOWN])}. Open a pull request for each."
+        )
     return [each for each in found if each.folder.exists() or each.folder.is_symlink()]

@@ -144,3 +144,8 @@ def test_the_checkpoint_of_an_abandoned_training_is_pruned_by_age(cli, monkeypat
         age(checkpoint, days=days)
         cli("cache", "prune")
         assert checkpoint.exists() == (days < 30)
+
+
+@pytest.mark.parametrize("size", ["1.5", "0.5", "20 "])
+def test_a_size_needs_its_unit(cli, size):
+    assert "Give a number with its unit" in cli("cache", "prune", "--max-size", size).stderr

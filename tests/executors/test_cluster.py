@@ -5,12 +5,10 @@ from contextlib import contextmanager
 import pytest
 
 from fsbench.executors import choosing
-from fsbench.executors.backport import use_standard_metadata
 from fsbench.files import cache_folder
 from worker_suites import assert_as_in_process, on_vectors
 
 distributed = pytest.importorskip("distributed")
-use_standard_metadata()
 
 
 @pytest.fixture(scope="module")

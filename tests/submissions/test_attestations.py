@@ -125,3 +125,17 @@ def test_self_reported_seeds_move_no_other_row(folder, tmp_path):
     alone, joined = (read_board(official.shelf, entrants).rows for entrants in ([], [Entrant(submission, None)]))
     assert len(joined) == 3
     assert [(row.rank, row.gap_ci) for row in joined[:2]] == [(row.rank, row.gap_ci) for row in alone]
+
+
+def test_a_later_verdict_does_not_overturn_an_attestation(cli, folder, project):
+    attest(cli)
+    verdicts = project / "verdicts.json"
+    verdicts.write_text(verdicts.read_text().replace('"verified"', '"failed"'))
+    assert "skipped, since it has an attestation" in cli("attest", verdicts).stdout
+    assert groups(cli, project)["nearest"] == "Inductive"
+
+
+def test_a_merged_folder_with_a_stray_file_fails_without_blocking_the_boards(cli, folder, project):
+    (folder / "README.md").touch()
+    assert attest(cli).exit_code == 0
+    assert "nearest" not in groups(cli, project)
