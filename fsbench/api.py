@@ -16,6 +16,7 @@ from fsbench.registry.hooks import listening
 from fsbench.running.bars import ProgressBars
 from fsbench.running.rebuild import protocols_of, rebuild
 from fsbench.running.writers import Writer
+from fsbench.suite.entries import as_entry
 from fsbench.suite.model import read_suite
 
 if TYPE_CHECKING:
@@ -94,12 +95,11 @@ def evaluate(
     if out is not None and name is None:
         raise FsbenchError("`out` needs a `name` for the board, so that one call doesn't replace another's results.")
     listed = entries if isinstance(entries, list | tuple) else [entries]
-    written = [each if isinstance(each, Mapping) and "name" not in each else {"method": each} for each in listed]
     benchmark = {
         "dataset": dataset,
         "protocol": {"name": "episodes", **episodes},
         "metrics": metrics,
-        "entries": [{"backbone": backbone, **entry} for entry in written],
+        "entries": [{"backbone": backbone, **as_entry(each)} for each in listed],
     }
     return run({"benchmarks": {name or "results": benchmark}}, out=out, device=device, progress=progress)
 

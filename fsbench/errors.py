@@ -1,8 +1,11 @@
 """Errors that the user can act on. The CLI prints them without a traceback."""
 
 import difflib
+import errno
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+
+NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
 class FsbenchError(Exception):

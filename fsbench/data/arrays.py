@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from fsbench.errors import FsbenchError
+from fsbench.errors import NO_ROOM, FsbenchError
 
 # An array up to this size may stay in memory whole.
 SMALL_BYTES = 2**29
@@ -49,7 +49,7 @@ def writing_rows(path: Path, shape: tuple[int, ...], dtype: DTypeLike) -> Iterat
         with path.open("wb") as file:
             yield RowWriter(file, shape, np.dtype(dtype))
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if error.errno in NO_ROOM:
             raise no_room from error
         raise
 

@@ -1,13 +1,10 @@
 """Saying in one line why something failed."""
 
-import errno
 import traceback
 from pathlib import Path
 
 from fsbench.cache.source import is_users
-from fsbench.errors import FsbenchError, describe
-
-NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+from fsbench.errors import NO_ROOM, FsbenchError, describe
 
 
 class RemoteError(Exception):

@@ -48,12 +48,16 @@ def read_entries(raw: Sequence[Any], place: Place, backbones: Backbones, precisi
     entries: list[Entry] = []
     candidates = 0
     for index, item in enumerate(raw):
-        written = item if isinstance(item, Mapping) and "name" not in item else {"method": item}
-        for entry in _expand(written, place / index, backbones, precision):
+        for entry in _expand(as_entry(item), place / index, backbones, precision):
             entries.append(entry)
             if (candidates := candidates + len(entry.candidates)) > MAX_POINTS:
                 raise place.error(f"there are over {MAX_POINTS:,} entries and tuned points, the limit. Split them up.")
     return _with_distinct_labels(entries)
+
+
+def as_entry(item: Any) -> Mapping[str, Any]:
+    """An entry's keys. A method on its own will do for a whole entry."""
+    return item if isinstance(item, Mapping) and "name" not in item else {"method": item}
 
 
 def _expand(raw: Mapping[str, Any], place: Place, backbones: Backbones, precision: str) -> Iterator[Entry]:
