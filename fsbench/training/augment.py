@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import torch
 from torch import Tensor
-from torch.nn.functional import affine_grid, grid_sample
+from torch.nn.functional import grid_sample
 
 CROP_SHIFT = 1 / 8  # of the side: 4 pixels at 32
 JITTER = 0.4
@@ -30,9 +30,15 @@ def augment(images: Tensor, names: Collection[str]) -> Tensor:
 
     if set(names) - {"jitter"}:
         matrices = torch.cat([linear, shift[..., None]], dim=2).to(images.device)
-        grid = affine_grid(matrices, list(images.shape), align_corners=False)
-        images = grid_sample(images, grid, padding_mode="reflection", align_corners=False)
+        images = grid_sample(images, _grid(matrices, *images.shape[2:]), padding_mode="reflection", align_corners=False)
     return _jitter(images) if "jitter" in names else images
+
+
+def _grid(matrices: Tensor, height: int, width: int) -> Tensor:
+    """What `affine_grid` gives, as a sum of a row and a column. Its thin matrix product is ten times slower."""
+    across, down = ((2 * torch.arange(side, device=matrices.device) + 1) / side - 1 for side in (width, height))
+    x, y, shift = matrices[..., None, None].unbind(2)
+    return (x * across + (y * down[:, None] + shift)).permute(0, 2, 3, 1)
 
 
 def _jitter(images: Tensor) -> Tensor:

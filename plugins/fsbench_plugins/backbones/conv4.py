@@ -1,11 +1,13 @@
 from typing import Annotated
 
+import torch
 from pydantic import Field
 from torch import Tensor, nn
 
 from fsbench import Preprocessing
 from fsbench_plugins.backbones.adjustable import AdjustableBackbone
 from fsbench_plugins.backbones.conv4_weights import as_conv4
+from fsbench_plugins.backbones.pooled_norm import convolve_norm_pool
 
 
 class Conv4(AdjustableBackbone):
@@ -41,9 +43,19 @@ class Blocks(nn.Sequential):
         return images
 
 
-def block(inputs: int, outputs: int) -> nn.Module:
+class Block(nn.Sequential):
+    def forward(self, images: Tensor) -> Tensor:
+        conv, norm, _, relu = self
+        # In bf16 the convolutions are so quick that the norm would take a quarter of a CPU's time.
+        if type(norm) is nn.BatchNorm2d and norm.training and images.is_cpu and torch.is_autocast_enabled("cpu"):
+            assert isinstance(conv, nn.Conv2d)
+            return relu(convolve_norm_pool(images, conv, norm))
+        return super().forward(images)
+
+
+def block(inputs: int, outputs: int) -> Block:
     # Pooling commutes with ReLU and leaves it a quarter of the work. Batch norm would cancel a bias.
-    return nn.Sequential(
+    return Block(
         nn.Conv2d(inputs, outputs, 3, padding=1, bias=False),
         nn.BatchNorm2d(outputs),
         nn.MaxPool2d(2),
