@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from fsbench.contracts.component import overrides
@@ -25,6 +26,7 @@ CPU_BATCH_PIXELS = 2**17
 ACCELERATOR_BATCH_PIXELS = 2**23
 MIN_BATCH, MAX_BATCH = 8, 4096
 TRANSFORMED_AT_ONCE_BYTES = 2**26
+SUMMARY_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,17 @@ def batch_size(images: Images) -> int:
 
 def encode_all(method: Method, images: Images, precision: str) -> Tensor:
     return _joined(encode_batches(method, images, precision), len(images))
+
+
+def spaced_rows(count: int) -> NDArray[np.intp]:
+    """Enough rows of a pool to sum it up, from all its classes alike."""
+    return np.linspace(0, count - 1, min(count, SUMMARY_ROWS), dtype=np.intp)
+
+
+def norms_of(features: Tensor) -> tuple[float, float]:
+    """The mean and the standard deviation of the features' lengths."""
+    lengths = features.flatten(1).cpu().double().norm(dim=1)
+    return float(f"{lengths.mean():.4g}"), float(f"{lengths.std(correction=0):.4g}")
 
 
 @torch.no_grad()

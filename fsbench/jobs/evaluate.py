@@ -16,7 +16,7 @@ from fsbench.contracts.method import Method
 from fsbench.contracts.metric import Metric
 from fsbench.contracts.protocol import Protocol, Scores
 from fsbench.data.pool import Pool
-from fsbench.embedding import transform_pool
+from fsbench.embedding import norms_of, spaced_rows, transform_pool
 from fsbench.hardware import reusing_memory, seeded, true_float32
 from fsbench.jobs.embed import Embed
 from fsbench.jobs.job import Job, Plugin, Workspace
@@ -92,6 +92,7 @@ class Evaluate(Job):
         device, source = self.workspace.device, self.subject.features
         metrics = {name: metric.fresh() for name, metric in self.metrics.items()}
         features = source.load(device)
+        norms = norms_of(features[spaced_rows(len(features))]) if features.ndim == 2 else None
         with seeded(0, device), true_float32(), reusing_memory():
             began = time.perf_counter()
             method, features = self.subject.prepare(features)
@@ -100,6 +101,7 @@ class Evaluate(Job):
         np.save(folder / "scores.npy", np.stack([scores[name] for name in metrics]))
         return {
             "seconds": float(f"{seconds:.4g}"),
+            "norms": norms,
             "notes": getattr(method, "notes", []),
             "provenance": {"fsbench": version("fsbench"), "torch": torch.__version__, "device": device.type},
             **(source.job.facts() if source.job else {}),

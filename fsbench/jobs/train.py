@@ -1,7 +1,7 @@
 """Training a backbone. The job is given the training and validation classes, and never the test classes."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from fsbench.cache.contents import path_digest
 from fsbench.cache.keys import combine
 from fsbench.contracts.method import Method
 from fsbench.data.pool import Pool
+from fsbench.embedding import Images, encode_all, norms_of, spaced_rows
 from fsbench.files import cache_folder
 from fsbench.hardware import reusing_memory, seeded
 from fsbench.jobs.decode import images_of
@@ -69,6 +70,9 @@ class Train(Job):
             method.attach(backbone, head)
             modules = nn.ModuleDict({"backbone": backbone} | ({} if head is None else {"head": head}))
             history = train(method, modules, self.recipe, base, val, self.seed, checkpoint)
+            modules.eval()
+            splits = {"train": base, "val": val} if method.inputs == "vectors" else {}
+            norms = {split: _norms(method, own.images, self.recipe.precision) for split, own in splits.items() if own}
         for name, module in modules.items():
             save_weights(module.state_dict(), folder / f"{name}.safetensors")
         checkpoint.unlink(missing_ok=True)
@@ -77,6 +81,7 @@ class Train(Job):
             "best_step": history.best_step,
             "losses": [(step, float(f"{loss:.4g}")) for step, loss in history.losses],
             "accuracies": [(step, round(accuracy, 5)) for step, accuracy in history.accuracies],
+            "norms": norms,
             "seconds": round(time.perf_counter() - began, 1),
         }
 
@@ -120,7 +125,7 @@ class Train(Job):
             fingerprint=self.data.train.layout.fingerprint,
             recipe=self.recipe.model_dump(),
             seed=self.seed,
-            **{name: facts[name] for name in ("best_step", "losses", "accuracies", "seconds")},
+            **{name: facts[name] for name in ("best_step", "losses", "accuracies", "norms", "seconds")},
         )
 
     def _classes(self, pool: Pool) -> Classes:
@@ -136,6 +141,10 @@ class Train(Job):
     def _build_head(self, method: Method, shape: tuple[int, ...]) -> nn.Module | None:
         head = method.build_head(shape, len(self.data.train.layout.classes))
         return None if head is None else ready(head, self.workspace.device)
+
+
+def _norms(method: Method, images: Images, precision: str) -> tuple[float, float]:
+    return norms_of(encode_all(method, replace(images, array=images.array[spaced_rows(len(images))]), precision))
 
 
 @torch.no_grad()

@@ -2,8 +2,13 @@
 
 from typing import Any
 
+from pydantic import Field
+
 from fsbench.records.scores import PackedScores
 from fsbench.records.stored import Part, Stored
+
+# A mean and a standard deviation.
+Spread = tuple[float, float]
 
 
 class Used(Part):
@@ -28,6 +33,8 @@ class TrainingRun(Part):
     losses: list[tuple[int, float]]
     accuracies: list[tuple[int, float]]
     """On the validation classes."""
+    norms: dict[str, Spread] = Field(default_factory=dict)
+    """By split: the lengths of the feature vectors, with the weights that were kept."""
     seconds: float
 
 
@@ -65,6 +72,8 @@ class Record(Stored):
     pretrained_on: list[str]
     seen_test_classes: str | None
     """How the backbone has met the test classes, if it has."""
+    norms: Spread | None = None
+    """The lengths of the test classes' feature vectors, before the method transforms them."""
     tuning: list[Trial]
     notes: list[str]
 

@@ -83,6 +83,7 @@ def _record(
         training=[training.summary() for training in trainings],
         pretrained_on=pretrained_on,
         seen_test_classes=seen_test_classes(pool, task.data.dataset.origin, pretrained_on, trainings),
+        norms=facts["norms"],
         tuning=trials,
         notes=notes,
         seconds=facts["seconds"],
