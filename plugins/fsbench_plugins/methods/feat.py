@@ -3,11 +3,10 @@ from typing import Annotated
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, one_hot, scaled_dot_product_attention
+from torch.nn.functional import cross_entropy, one_hot
 
 from fsbench import Episodes, Method, squared_distances
-
-ATTENTION_DROPOUT = 0.1
+from fsbench_plugins.methods.parts.attention import SetAttention
 
 
 class FEAT(Method):
@@ -47,19 +46,3 @@ class FEAT(Method):
         centres = members @ adapted / members.sum(2, keepdim=True)
         scores = -squared_distances(features, centres) / self.contrastive_temperature
         return cross_entropy(scores.flatten(0, 1), labels.flatten())
-
-
-class SetAttention(nn.Module):
-    """One head of self-attention, with a residual connection and layer norm."""
-
-    def __init__(self, width: int, dropout: float) -> None:
-        super().__init__()
-        self.inward, self.outward = nn.Linear(width, 3 * width, bias=False), nn.Linear(width, width)
-        self.dropout, self.norm = nn.Dropout(dropout), nn.LayerNorm(width)
-        for layer in (self.inward, self.outward):
-            nn.init.normal_(layer.weight, std=width**-0.5)
-
-    def forward(self, items: Tensor, may_attend: Tensor | None = None) -> Tensor:
-        queries, keys, values = self.inward(items).chunk(3, dim=2)
-        mixed = scaled_dot_product_attention(queries, keys, values, may_attend, ATTENTION_DROPOUT * self.training)
-        return self.norm(items + self.dropout(self.outward(mixed)))
