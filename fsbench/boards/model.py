@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -155,11 +154,6 @@ def marks_of(rows: Iterable[Row]) -> str:
     """The marks that any of the rows has."""
     found = {mark for row in rows for mark in ONE_SEED * row.has_one_seed + LEAK * bool(row.leak)}
     return "".join(sorted(found))
-
-
-def metric_name(key: str) -> str:
-    """A metric as boards call it. A parameter that its name ends in is filled in: `top-k (k=5)` is `top-5`."""
-    return re.sub(r"\b(\w+) \(\1=(\w+)\)$", r"\2", key)
 
 
 def percent(share: float) -> float:

@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterator
 
+from fsbench.boards.claims import claims_section
 from fsbench.boards.credits import SUBMITTED, refused_section
 from fsbench.boards.entries import anchor, entry_sections
 from fsbench.boards.markdown import (
@@ -20,6 +21,7 @@ from fsbench.boards.markdown import (
     unbroken,
 )
 from fsbench.boards.model import Board, Row, Table
+from fsbench.boards.norms import norms_section
 from fsbench.boards.plots import Plots, ablations
 from fsbench.boards.text import (
     LEAK,
@@ -64,6 +66,7 @@ def _blocks(board: Board, plots: Plots) -> Iterator[str]:
     if len(listing.settings) > 1 and any(table.rows for table in board.headline):
         yield _overview(board)
     yield _legend(board.rows)
+    yield from claims_section(board)
     yield plots.shots()
     for setting in listing.settings:
         first, *others = (table for table in board.tables if table.setting == setting)
@@ -73,6 +76,7 @@ def _blocks(board: Board, plots: Plots) -> Iterator[str]:
         for table in others:
             yield folded(html.escape(capitalised(one_line(table.metric))), _table(board, table))
     yield from _ablations(board, plots)
+    yield from norms_section(board)
     if curves := plots.training():
         yield from ("## Training", *curves)
     yield from entry_sections(board)

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from fsbench.boards.contest import Contest, Tests
-from fsbench.boards.model import Board, Group, Row, Table, metric_name, percent
+from fsbench.boards.model import Board, Group, Row, Table, percent
 from fsbench.boards.submitted import Field
-from fsbench.records.listing import ListedEntry
+from fsbench.records.listing import ListedEntry, metric_name
 from fsbench.records.record import Record
 from fsbench.records.shelf import Shelf
 from fsbench.records.submission import Entrant

@@ -1,8 +1,9 @@
 """What a suite asks a board to show. With it, an output folder can be rebuilt from its own files."""
 
+import re
 from typing import Any, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from fsbench.records.stored import Part, Stored
 
@@ -20,6 +21,16 @@ class ListedEntry(Part):
     """By setting: the id of each seed's record."""
 
 
+class Claim(Part):
+    """That one entry beats another."""
+
+    says: str
+    better: str
+    than: str
+    setting: str
+    metric: str
+
+
 class Listing(Stored):
     benchmark: str
     title: str
@@ -29,6 +40,8 @@ class Listing(Stored):
     settings: list[str]
     metrics: list[str]
     entries: list[ListedEntry]
+    claims: list[Claim] = Field(default_factory=list)
+    shows_norms: bool = False
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -38,3 +51,8 @@ class Listing(Stored):
 
     def row_ids(self) -> list[str]:
         return [row for entry in self.entries for rows in entry.rows.values() for row in rows]
+
+
+def metric_name(key: str) -> str:
+    """A metric as boards call it. A parameter that its name ends in is filled in: `top-k (k=5)` is `top-5`."""
+    return re.sub(r"\b(\w+) \(\1=(\w+)\)$", r"\2", key)

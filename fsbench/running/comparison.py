@@ -6,11 +6,11 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fsbench.boards.model import metric_name
 from fsbench.boards.ranking import read_board
 from fsbench.boards.submitted import Field
 from fsbench.boards.verdicts import Verdict, verdict
 from fsbench.errors import FsbenchError
+from fsbench.records.listing import metric_name
 from fsbench.running.lookup import Results, check_known
 from fsbench.running.rebuild import protocols_of
 

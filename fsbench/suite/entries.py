@@ -40,6 +40,7 @@ class Entry:
     """The label before its grid was expanded."""
     point: Mapping[str, Any]
     """Its values in that grid."""
+    published: dict[str, float]
     section: EntrySection
     place: Place
 
@@ -63,7 +64,8 @@ def as_entry(item: Any) -> Mapping[str, Any]:
 def _expand(raw: Mapping[str, Any], place: Place, backbones: Backbones, precision: str) -> Iterator[Entry]:
     if "train" in raw and raw["train"] is None:
         raise (place / "train").error("it is empty. Give at least `steps`, indented under it, or remove it.")
-    for point in points(raw.get("grid"), place / "grid"):
+    grid = list(points(raw.get("grid"), place / "grid"))
+    for number, point in enumerate(grid):
         candidates, seeds = [], set()
         for tuned in points(raw.get("tune"), place / "tune"):
             if both := point.keys() & tuned.keys():
@@ -78,7 +80,18 @@ def _expand(raw: Mapping[str, Any], place: Place, backbones: Backbones, precisio
         varied = {*point, *candidates[0].tuned}
         family = section.label or _default_label(section, varied, place)
         label = spelled_out(family, short_keys(point), place.folder)
-        yield Entry(label, tuple(candidates), bool(raw.get("tune")), seeds.pop(), family, point, section, place)
+        published, is_tuned = _published(section, number, len(grid), place / "published"), bool(raw.get("tune"))
+        yield Entry(label, tuple(candidates), is_tuned, seeds.pop(), family, point, published, section, place)
+
+
+def _published(section: EntrySection, number: int, count: int, place: Place) -> dict[str, float]:
+    """The figures for one of a grid's `count` points."""
+    figures = {}
+    for setting, given in section.published.items():
+        if isinstance(given, list) and len(given) != count:
+            raise (place / setting).error(f"give one figure, or one for each of the grid's points, which are {count}.")
+        figures[setting] = given[number] if isinstance(given, list) else given
+    return {setting: figure for setting, figure in figures.items() if figure is not None}
 
 
 def _default_label(section: EntrySection, varied: set[str], place: Place) -> str:

@@ -12,7 +12,7 @@ from fsbench.suite.backbones import Backbones
 from fsbench.suite.choice import Choice
 from fsbench.suite.entries import Entry, read_entries
 from fsbench.suite.place import Place
-from fsbench.suite.schema import BenchmarkSection, SubmissionsSection, SuiteSection
+from fsbench.suite.schema import BenchmarkSection, ClaimSection, SubmissionsSection, SuiteSection
 from fsbench.suite.yaml_file import read_yaml
 
 # A benchmark's name becomes a file name.
@@ -35,6 +35,8 @@ class Benchmark:
     precision: str
     submissions: SubmissionsSection | None
     """The terms on which it takes submissions, if it does."""
+    claims: list[ClaimSection]
+    shows_norms: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,4 +95,6 @@ def _read_benchmark(
         place=place,
         precision=section.precision,
         submissions=section.submissions,
+        claims=section.claims,
+        shows_norms=section.norms,
     )

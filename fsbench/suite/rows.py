@@ -3,11 +3,12 @@
 import hashlib
 import json
 import re
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from fsbench.contracts.protocol import Protocol
 from fsbench.errors import suggestion
-from fsbench.records.listing import ListedEntry, Listing
+from fsbench.records.listing import Claim, ListedEntry, Listing, metric_name
 from fsbench.suite.choice import Choice, changed_parameters
 from fsbench.suite.entries import Entry
 from fsbench.suite.model import Benchmark
@@ -60,7 +61,7 @@ def rows_of(benchmark: Benchmark) -> Rows:
                 family=entry.family,
                 point=plain(entry.point, place.folder),
                 note=entry.section.note,
-                published=entry.section.published,
+                published=entry.published,
                 rows={title: list(cell.ids.values()) for title, cell in own.items()},
             )
         )
@@ -72,8 +73,23 @@ def rows_of(benchmark: Benchmark) -> Rows:
         settings=list(settings),
         metrics=list(metrics),
         entries=listed,
+        claims=list(_claims(benchmark, settings, metrics)),
+        shows_norms=benchmark.shows_norms,
     )
     return Rows(benchmark, metrics, cells, listing)
+
+
+def _claims(benchmark: Benchmark, settings: Collection[str], metrics: Collection[str]) -> Iterator[Claim]:
+    labels, names = [entry.label for entry in benchmark.entries], list(map(metric_name, metrics))
+    for number, claim in enumerate(benchmark.claims):
+        place = benchmark.place / "claims" / number
+        for key, known in ("better", labels), ("than", labels), ("setting", settings), ("metric", names):
+            if (name := getattr(claim, key)) not in (None, *known):
+                raise (place / key).error(f"this benchmark has no '{name}'. {suggestion(name, known)}")
+        if claim.better == claim.than:
+            raise place.error("`better` and `than` are the same entry. Name two.")
+        for setting in [claim.setting] if claim.setting else settings:
+            yield Claim(**claim.model_dump() | {"setting": setting, "metric": claim.metric or names[0]})
 
 
 def _id(benchmark: Benchmark, entry: Entry, identity: str, setting: Protocol, seed: int) -> str:

@@ -41,6 +41,16 @@ class SubmissionsSection(Section):
     """False for data that CI can't download. Submissions then stay self-reported."""
 
 
+class ClaimSection(Section):
+    says: Annotated[str, Field(min_length=1)]
+    better: str
+    than: str
+    setting: str | None = None
+    """Without it, the claim is tested in every setting."""
+    metric: str | None = None
+    """Without it, the benchmark's first."""
+
+
 class BenchmarkSection(Section):
     dataset: Any
     protocol: Any = "episodes"
@@ -51,6 +61,8 @@ class BenchmarkSection(Section):
     description: str = ""
     out: Path | None = None
     submissions: SubmissionsSection | None = None
+    claims: list[ClaimSection] = Field(default_factory=list)
+    norms: bool = False
 
 
 class NamedBackboneSection(Section):
@@ -68,6 +80,6 @@ class EntrySection(Section):
     precision: Precision | None = None
     label: Annotated[str, Field(min_length=1, max_length=200)] | None = None
     note: str = ""
-    published: dict[str, float] = Field(default_factory=dict)
+    published: dict[str, float | list[float | None]] = Field(default_factory=dict)
     grid: Any = None
     tune: Any = None
