@@ -54,12 +54,33 @@ class Method(Component):
         """Map each image's features on its own. This runs once on the whole pool, and not once an episode."""
         return normalize(features, dim=1) if self.normalize else features
 
+    def project(self, features: Tensor) -> Tensor:
+        """The vectors that retrieval compares by cosine: (images, d). Each comes from its own image's features."""
+        return features.flatten(1)
+
+    @property
+    def refines_with(self) -> int:
+        """How many neighbours `refine` gets. With 0 it isn't called."""
+        return 0
+
+    def refine(self, queries: Tensor, neighbours: Tensor) -> Tensor:
+        """New vectors to search with, from the features of queries (queries, ...) and of their nearest other images.
+
+        `neighbours` is (queries, neighbours, ...), nearest first. The result is like that of `project`.
+        """
+        raise NotImplementedError
+
     def build_head(self, shape: tuple[int, ...], classes: int) -> nn.Module | None:
         """The method's own modules, given the backbone's output shape and the number of training classes.
 
-        They are trained and saved with the backbone, and the other steps find them at `self.head`.
+        They are trained and saved with the backbone, and the other steps find them at `self.head`. An unsupervised
+        method is told of 0 classes.
         """
         return None
+
+    def class_weights(self) -> tuple[Tensor, Tensor | None]:
+        """If `self.head` is a classifier: its weights (classes, d) and biases, which class addition extends."""
+        raise NotImplementedError
 
     def episode_loss(self, episodes: Episodes, query_labels: Tensor) -> Tensor:
         """The loss on training episodes. `query_labels` is (episodes, queries)."""
@@ -76,6 +97,14 @@ class Method(Component):
         classes. `batch_loss` then gets the targets in place of labels.
         """
         raise NotImplementedError
+
+    @property
+    def is_unsupervised(self) -> bool:
+        """Whether it plans its own epochs. Nothing that it is given then depends on the true labels."""
+        return overrides(self, Method, "plan_epoch")
+
+    def check_training_set(self, images: int) -> None:
+        """Raise FsbenchError if it can't train on this many images. It is called before any work starts."""
 
     def note(self, text: str) -> None:
         """Put a remark on this method's row of the board."""
@@ -98,3 +127,7 @@ class Method(Component):
         if (module := getattr(self, "_head", None)) is None:
             raise FsbenchError("the method's own modules have not been trained. Give the entry a `train:` section.")
         return module
+
+
+class NoMethod(Method):
+    """The features as they are. An entry that names no method has this one."""

@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fsbench.contracts.component import Component
+from fsbench.contracts.component import Component, overrides
 from fsbench.contracts.layout import Layout
+from fsbench.contracts.metric import Metric
+from fsbench.errors import FsbenchError
 
 if TYPE_CHECKING:
     from torch import Tensor
 
     from fsbench.contracts.method import Method
-    from fsbench.contracts.metric import Metric
     from fsbench.data.pool import Pool
     from fsbench.statistics import Estimates
 
@@ -30,7 +31,12 @@ class Protocol(Component):
 
     version: ClassVar[int] = 1
     """Raise it when the same parameters would give another test. Rows of different versions aren't compared."""
+    family: ClassVar[str] = "episodes"
+    """It takes the registered metrics of this family."""
     default_metrics: ClassVar[tuple[str, ...]] = ("accuracy",)
+    """With none, they are all of `own_metrics`."""
+    covers: ClassVar[tuple[str, str] | None] = None
+    """For a board's legend, if its trials aren't episodes: what the total interval covers, and what the usual one."""
 
     def settings(self) -> list[Self]:
         """One protocol for each table of the board, such as 1-shot and 5-shot."""
@@ -39,6 +45,21 @@ class Protocol(Component):
     def title(self) -> str:
         """A setting's heading."""
         raise NotImplementedError
+
+    def own_metrics(self) -> tuple[str, ...]:
+        """The names of the metrics that it brings itself, and that need no registering."""
+        return ()
+
+    def own_metric(self, name: str) -> Metric | None:
+        """What `evaluate` is given for one of its own names, or None for any other name."""
+        return Metric() if name in self.own_metrics() else None
+
+    def check_method(self, method: Method) -> None:
+        """Raise FsbenchError if it can't test this method. The message follows the method's name."""
+        from fsbench.contracts.method import Method
+
+        if not overrides(method, Method, "predict"):
+            raise FsbenchError("has no `predict`, so it can't be tested. Give it one.")
 
     def bound(self, pool: Pool) -> Self:
         """This setting for one split, if it needs more than the layout, such as the images' names.
@@ -67,6 +88,10 @@ class Protocol(Component):
         usual = Covariance(np.atleast_2d(np.cov(scores)) / trials, trials - 1) if trials > 1 else None
         reason = "This protocol doesn't say how its trials share test images, so it has no total interval."
         return Estimates(scores.mean(axis=1), usual, reason=reason)
+
+    def estimates_of(self, metric: str, scores: Scores, layout: Layout) -> Estimates:
+        """`estimates`, for a protocol whose metrics differ in how they vary."""
+        return self.estimates(scores, layout)
 
     def keep(self, folder: Path) -> None:
         """Store in the records' `folder` whatever `restored` needs, beyond the parameters and the layout."""

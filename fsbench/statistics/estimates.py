@@ -35,6 +35,8 @@ class Estimates:
     uncertainty: float = 0.0
     # How many distinct images were scored. It limits what a perfect score can show.
     scored_images: float = inf
+    # For a cost, such as interference. Gaps keep their sign.
+    lower_is_better: bool = False
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ class Standing:
     ci_usual: float | None
     ci_total: float | None
     rank: int | None
-    leader: int  # which entry has the highest mean in this one's group
+    leader: int  # which entry has the best mean in this one's group
     gap: Difference  # this entry minus the leader, with no correction
 
 
@@ -50,7 +50,7 @@ def standings(estimates: Estimates, entries: Sequence[Entry]) -> list[Standing]:
     found = {}
     for group in {entry.group for entry in entries}:
         members = [index for index, entry in enumerate(entries) if entry.group == group]
-        leader = members[np.argmax(board.means[members])]
+        leader = members[np.argmax(board.direction * board.means[members])]
         for index, rank in zip(members, board.ranks(members), strict=True):
             gap = board.difference(index, leader)
             found[index] = Standing(float(board.means[index]), usual[index], total[index], rank, leader, gap)
@@ -67,6 +67,7 @@ class _Board:
 
     def __init__(self, estimates: Estimates, entries: Sequence[Entry]) -> None:
         self.estimates, self.entries = estimates, entries
+        self.direction = -1 if estimates.lower_is_better else 1
         self.averaging = np.zeros((len(entries), len(estimates.means)))
         for weights, entry in zip(self.averaging, entries, strict=True):
             weights[list(entry.rows)] = 1 / len(entry.rows)
@@ -91,7 +92,8 @@ class _Board:
         seeds = own_seed_variance(self.estimates.means, self.entries)
         variance = welch_sum([*self._sampling(np.diag, SCORE_FLOOR), seeds])
         # The rule of three: no miss among n images still allows a miss rate of 3/n, so 100% isn't known exactly.
-        return np.maximum(variance.half_width(), 3 * np.abs(self.means) / self.estimates.scored_images).tolist()
+        successes = np.abs(1 - self.means if self.estimates.lower_is_better else self.means)
+        return np.maximum(variance.half_width(), 3 * successes / self.estimates.scored_images).tolist()
 
     def difference(self, first: int, second: int) -> Difference:
         pair = first, second
@@ -109,7 +111,7 @@ class _Board:
         variance = self.gap_variance.at(pairs).guarded(self.gap_variance_error[pairs], tests=len(first))
         apart = np.zeros(self.gaps.shape, dtype=bool)
         apart[pairs] = holm(variance.p_value(self.gaps[pairs]))
-        beaten_by = (apart | apart.T) & (self.gaps < 0)
+        beaten_by = (apart | apart.T) & (self.direction * self.gaps < 0)
         return (1 + beaten_by[members].sum(axis=1)).tolist()
 
     def _sampling(self, select: Callable[[Floats], Floats], floor: float) -> list[Variance]:

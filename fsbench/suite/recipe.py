@@ -36,6 +36,11 @@ class Recipe(Section):
         None
     )
 
+    frozen: bool = False
+    """Train just the method's own modules, on features that are computed once."""
+    views: Annotated[int, Field(ge=0, le=64)] = 0
+    """With `frozen`: how many augmented views of each image are kept, besides the plain one."""
+
     optimizer: Literal["adam", "adamw", "sgd"] = "adam"
     lr: PositiveFloat = 2e-3
     head_lr: PositiveFloat | None = None
@@ -58,4 +63,8 @@ class Recipe(Section):
             raise ValueError("`schedule: step` and `milestones` go together. Give both or neither")
         if self.nesterov and (self.optimizer != "sgd" or not self.momentum):
             raise ValueError("`nesterov` needs `optimizer: sgd` and some momentum")
+        if self.views and not self.frozen:
+            raise ValueError("`views` is for a frozen backbone. Add `frozen: true`, or remove it")
+        if self.frozen and (self.augment == () if self.views else self.augment):
+            raise ValueError("a frozen backbone is augmented through `views`. Give both `views` and `augment`, or neither")
         return self
