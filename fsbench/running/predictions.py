@@ -1,7 +1,6 @@
 """Each query's prediction. Records keep only the episodes' scores, so the method runs again on cached features."""
 
-from collections.abc import Iterator, Mapping
-from os import PathLike
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,14 +12,12 @@ from fsbench.errors import FsbenchError
 from fsbench.hardware import reusing_memory, seeded, true_float32
 from fsbench.jobs.evaluate import Evaluate
 from fsbench.registry.hooks import progress
-from fsbench.running.lookup import check_known
-from fsbench.running.plan import planned
+from fsbench.running.chosen import Source, chosen_tasks
 from fsbench.running.results import tune
-from fsbench.suite.model import Benchmark, Suite, read_suite
 
 
 def predictions(
-    suite: str | PathLike[str] | Mapping[str, Any],
+    suite: Source,
     entry: str,
     *,
     only: str | None = None,
@@ -35,12 +32,7 @@ def predictions(
     `only` names the benchmark, if several have the entry. `setting` and `seed` narrow the rows to one of each, and
     `episodes` to that many first episodes.
     """
-    read = read_suite(suite)
-    with planned(read, [_benchmark(read, entry, only)], device=str(device), labels=[entry]) as (plan,):
-        check_known(setting, "setting is called", plan.rows.listing.settings)
-        tasks = [task for task in plan.tasks if setting in (None, task.cell.setting.title())]
-        if seed not in (None, *(seeds := tasks[0].cell.ids)):
-            raise FsbenchError(f"'{entry}' has no seed {seed}. Choose from: {', '.join(map(str, seeds))}.")
+    with chosen_tasks(suite, [entry], only, setting, seed, device) as tasks:
         if episodes is not None and episodes < 1:
             raise FsbenchError(f"`episodes` is {episodes}. Ask for at least 1.")
         titles, frames = [task.cell.setting.title() for task in tasks], []
@@ -52,15 +44,6 @@ def predictions(
                     frame.insert(1, "seed", own_seed)
                     frames.append(frame)
     return pd.concat(frames, ignore_index=True)
-
-
-def _benchmark(suite: Suite, label: str, only: str | None) -> Benchmark:
-    benchmarks = suite.select([only] if only else [], everything=True)
-    check_known(label, "entry is labelled", {entry.label for each in benchmarks for entry in each.entries})
-    found = [each for each in benchmarks if any(entry.label == label for entry in each.entries)]
-    if len(found) > 1:
-        raise FsbenchError(f"'{label}' is in {', '.join(each.name for each in found)}. Choose one with --only.")
-    return found[0]
 
 
 def _queries(job: Evaluate, limit: int | None) -> pd.DataFrame:
