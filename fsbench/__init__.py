@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING
 from fsbench.exports import EXPORTS
 
 if TYPE_CHECKING:
+    from fsbench.addition.extending import add_classes as add_classes
     from fsbench.api import evaluate as evaluate
     from fsbench.api import leaderboard as leaderboard
     from fsbench.api import run as run
+    from fsbench.contracts.adder import ClassAdder as ClassAdder
     from fsbench.contracts.backbone import Backbone as Backbone
     from fsbench.contracts.backbone import ModuleBackbone as ModuleBackbone
+    from fsbench.contracts.classifier import Classifier as Classifier
     from fsbench.contracts.dataset import Dataset as Dataset
     from fsbench.contracts.dataset import Split as Split
     from fsbench.contracts.episodes import Episodes as Episodes
@@ -21,8 +24,12 @@ if TYPE_CHECKING:
     from fsbench.contracts.layout import Layout as Layout
     from fsbench.contracts.method import Method as Method
     from fsbench.contracts.metric import Metric as Metric
+    from fsbench.contracts.operator import Operator as Operator
+    from fsbench.contracts.operator import TrainingSet as TrainingSet
     from fsbench.contracts.preprocessing import Preprocessing as Preprocessing
     from fsbench.contracts.protocol import Protocol as Protocol
+    from fsbench.contracts.retrieval_metrics import ClusteringMetric as ClusteringMetric
+    from fsbench.contracts.retrieval_metrics import RankingMetric as RankingMetric
     from fsbench.data.conversion import converted as converted
     from fsbench.data.download import Archive as Archive
     from fsbench.data.pickles import read_pickle as read_pickle
@@ -33,6 +40,7 @@ if TYPE_CHECKING:
     from fsbench.registry.hooks import hookimpl as hookimpl
     from fsbench.registry.local import register as register
     from fsbench.registry.local import unregister as unregister
+    from fsbench.retrieval.kmeans import k_means as k_means
     from fsbench.running.comparison import compare as compare
     from fsbench.running.predictions import predictions as predictions
 else:

@@ -24,6 +24,7 @@ def index_section(board: Board) -> str:
         [markdown(table.setting), *[markdown(group.title)] * shows_groups, *_leaders(rows)]
         for table in board.headline
         for group, rows in table.groups.items()
+        if not group.is_analysis
     ]
     columns = [("Setting", LEFT), *[("Group", LEFT)] * shows_groups, ("Leader", LEFT)]
     columns += [(markdown(capitalised(board.metrics[0])), RIGHT), ("Tied with", LEFT)]

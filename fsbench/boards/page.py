@@ -30,17 +30,23 @@ from fsbench.boards.text import (
     figure,
     markdown,
     one_line,
+    parameter_name,
     plugin_text,
     plus_minus,
     value_text,
     with_interval,
 )
 
-INTERVALS = (
-    "Scores are in percent, with 95% intervals. The **total** interval covers the choice of episodes, of test images "
-    "within these classes and, where there are several, of training seeds. The **usual** one, which papers print, "
-    "covers the episodes alone. A rank is 1 plus the number of entries that beat this one in paired tests, under "
-    "Holm's correction; bold marks rank 1. A gap's interval is total and paired, with no correction."
+EPISODE_INTERVALS = (
+    "The **total** interval covers the choice of episodes, of test images within these classes and, where there are "
+    "several, of training seeds. The **usual** one, which papers print, covers the episodes alone."
+)
+OTHER_INTERVALS = (
+    "The **total** interval covers {} and, where there are several, training seeds. The **usual** one covers {} alone."
+)
+RANKS = (
+    "A rank is 1 plus the number of entries that beat this one in paired tests, under Holm's correction; bold marks "
+    "rank 1. A gap's interval is total and paired, with no correction."
 )
 
 
@@ -61,7 +67,9 @@ def _blocks(board: Board, plots: Plots) -> Iterator[str]:
     yield f"# {markdown(listing.title)}"
     yield from map(paragraph, listing.description.split("\n\n"))
     yield _facts(board)
-    yield INTERVALS + " Entries are ranked only within their group." * board.shows_groups
+    intervals = OTHER_INTERVALS.format(*map(markdown, listing.covers)) if listing.covers else EPISODE_INTERVALS
+    groups = " Entries are ranked only within their group." * board.shows_groups
+    yield f"Scores are in percent, with 95% intervals. {intervals} {RANKS}{groups}"
     yield SUBMITTED * bool(board.field.submitted)
     if len(listing.settings) > 1 and any(table.rows for table in board.headline):
         yield _overview(board)
@@ -124,7 +132,7 @@ def _table(board: Board, table: Table) -> Iterator[str]:
             yield f"> **No total interval or rank.** {markdown(reason)}"
         has_published = any(row.published is not None for row in rows)
         headings = [
-            markdown(capitalised(table.metric)),
+            markdown(capitalised(table.metric)) + " (lower is better)" * rows[0].contest.estimates.lower_is_better,
             "Total CI",
             "Usual CI",
             "Gap to leader",
@@ -138,6 +146,7 @@ def _table(board: Board, table: Table) -> Iterator[str]:
 
 def _cells(board: Board, row: Row, has_published: bool) -> list[str]:
     notes = " · ".join(map(markdown, [f"{LEAK} {row.leak}"] * bool(row.leak) + row.notes))
+    best = "highest" if row.group.is_analysis else "leader"
     shelf, is_single = board.shelf, row.seeds_asked == 1
     records = [link_in(shelf.out, "record" if is_single else str(r.seed), shelf.record_path(r.id)) for r in row.records]
     return [
@@ -146,7 +155,7 @@ def _cells(board: Board, row: Row, has_published: bool) -> list[str]:
         bold_if(row.rank == 1, figure(row.mean)),
         unbroken(plus_minus(row.ci_total)),
         unbroken(plus_minus(row.ci_usual)),
-        "leader" if row.is_leader else unbroken(with_interval(row.gap, row.gap_ci)),
+        best if row.is_leader else unbroken(with_interval(row.gap, row.gap_ci)),
         *["" if row.published is None else str(row.published)] * has_published,
         unbroken("seed " * (not is_single)) + " ".join(records) + unbroken(f" · [command](#{anchor(row.entry)})"),
     ]
@@ -157,5 +166,5 @@ def _ablations(board: Board, plots: Plots) -> Iterator[str]:
         yield "## Ablations" * (number == 0)
         yield f"### {markdown(family)}"
         points = [([markdown(value_text(entry.point[key])) for key in keys], rows) for entry, rows in lines]
-        yield by_setting([markdown(key.removeprefix("method.")) for key in keys], board.listing.settings, points)
+        yield by_setting([markdown(parameter_name(key)) for key in keys], board.listing.settings, points)
         yield plots.ablation(family, keys, lines)

@@ -10,7 +10,7 @@ from fsbench.boards.charts import Curve, Point, curve_chart, interval_chart
 from fsbench.boards.markdown import folded, link
 from fsbench.boards.model import Board, Row, Table, percent
 from fsbench.boards.svg import COLOURS
-from fsbench.boards.text import assignments, capitalised, markdown
+from fsbench.boards.text import assignments, capitalised, markdown, parameter_name
 from fsbench.records.listing import ListedEntry
 from fsbench.records.record import TrainingRun
 
@@ -74,7 +74,7 @@ class Plots:
             for setting, row in rows.items():
                 point = Point(positions[entry.point[swept]], row.mean, row.ci_total)
                 points[setting + f", {others}" * bool(others)].append(point)
-        parameter, curves = swept.removeprefix("method."), [Curve(name, own) for name, own in points.items()]
+        parameter, curves = parameter_name(swept), [Curve(name, own) for name, own in points.items()]
         ticks = {float(position): f"{value:g}" for value, position in positions.items()}
         title = f"{self._metric} (%) of {family} against {parameter}"
         return self._curves(f"ablation {family} {parameter}", title, parameter, curves, ticks)

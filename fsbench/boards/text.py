@@ -76,9 +76,14 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def parameter_name(key: str) -> str:
+    """A grid's key, without the start that goes without saying."""
+    return key.removeprefix("method.").removeprefix("train.design.")
+
+
 def assignments(values: Mapping[str, Any]) -> str:
-    """Such as `steps=50, lr=0.1`. What is unset is left out, and so is the `method.` of `method.steps`."""
-    shown = {key.removeprefix("method."): value for key, value in values.items() if value is not None}
+    """Such as `steps=50, lr=0.1`. What is unset is left out."""
+    shown = {parameter_name(key): value for key, value in values.items() if value is not None}
     return ", ".join(f"{key}={value_text(value)}" for key, value in shown.items())
 
 

@@ -44,7 +44,7 @@ def verdict(benchmark: str, table: Table, a: str, b: str) -> Verdict:
     if gap.ci_total is None:
         return replace(found, verdict=f"No verdict. {contest.estimates.reason}")
     half_width = percent(gap.ci_total)
-    better, worse = (a, b) if difference > 0 else (b, a)
+    better, worse = (a, b) if (difference > 0) != contest.estimates.lower_is_better else (b, a)
     if gap.significant:
         low, high = (figure(abs(difference) + side * half_width) for side in (-1, 1))
         words = f"'{better}' is better than '{worse}', by {low} to {high} points."
@@ -63,6 +63,8 @@ def _caveats(first: Row, second: Row) -> Iterator[str]:
             yield f"Only '{label}' has outside pretraining."
         if row.group.is_self_reported:
             yield f"'{label}' is self-reported."
+        if row.group.is_analysis:
+            yield f"'{label}' is an analysis: its training set was chosen with the test classes."
         if row.leak:
             yield f"'{label}' was {row.leak}."
         if row.seeds_short:

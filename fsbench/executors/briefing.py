@@ -12,6 +12,7 @@ from fsbench.cache.leases import lease
 from fsbench.errors import FsbenchError, describe
 from fsbench.executors.orders import Briefing, versions_of
 from fsbench.files import cache_folder, data_folder
+from fsbench.jobs.design import Design
 from fsbench.jobs.evaluate import Evaluate
 from fsbench.jobs.job import Job, Workspace
 from fsbench.jobs.train import Train
@@ -92,6 +93,9 @@ def planned_again(briefing: Briefing, workspace: Workspace) -> Iterator[list[Job
 def _used(job: Job) -> Iterator[Used]:
     if isinstance(job, Train):
         yield from (job.method.used, job.data.dataset)
+    if isinstance(job, Design):
+        yield from (step.operator.used for step in job.steps)
+        yield from (step.features.network.built.backbone.used for step in job.steps if step.features)
     if isinstance(job, Evaluate):
         yield from (job.subject.method.used, job.setting.used, *(metric.used for metric in job.metrics.values()))
         if job.subject.network:

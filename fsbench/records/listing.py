@@ -39,6 +39,8 @@ class Listing(Stored):
     """The name of the suite file, if there was one."""
     settings: list[str]
     metrics: list[str]
+    covers: tuple[str, str] | None = None
+    """If the trials aren't episodes: what the total interval covers, and what the usual one."""
     entries: list[ListedEntry]
     claims: list[Claim] = Field(default_factory=list)
     shows_norms: bool = False

@@ -42,7 +42,7 @@ def execute(plans: Iterable[BenchmarkPlan], wait_for: Callable[[Task], None] = l
         shelf = Shelf(benchmark.folder, benchmark.name)
         for task in plan.tasks:
             wait_for(task)
-            entry, layout, unfinished = task.cell.entry, task.data.pools["test"].layout, set(task.cell.ids.values())
+            entry, layout, unfinished = task.cell.entry, task.layout, set(task.cell.ids.values())
             try:
                 task.setting.keep(shelf.folder)
                 for record in records_of(task, benchmark.name):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from fsbench.errors import located
 from fsbench.suite.backbones import Backbones, Training
 from fsbench.suite.choice import Choice
 from fsbench.suite.grids import MAX_POINTS, points, short_keys, with_point
@@ -70,7 +71,9 @@ def _expand(raw: Mapping[str, Any], place: Place, backbones: Backbones, precisio
         for tuned in points(raw.get("tune"), place / "tune"):
             if both := point.keys() & tuned.keys():
                 raise place.error(f"`{min(both)}` is in both `grid` and `tune`. Keep it in one.")
-            section = place.build(EntrySection, with_point(raw, point | tuned))
+            with located(place):
+                written = with_point(raw, point | tuned)
+            section = place.build(EntrySection, written)
             method, backbone = Choice.read("method", section.method, place / "method"), backbones.read(section, place)
             candidates.append(Candidate(method, backbone, section.precision or precision, tuned))
             seeds.add(tuple(dict.fromkeys(section.seeds or getattr(backbone, "seeds", [0]))))

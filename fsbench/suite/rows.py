@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fsbench.contracts.protocol import Protocol
 from fsbench.errors import suggestion
@@ -38,7 +38,8 @@ def rows_of(benchmark: Benchmark) -> Rows:
     protocol: Protocol = benchmark.protocol.create()
     settings = {setting.title(): setting for setting in protocol.settings()}
     place = benchmark.place
-    choices = benchmark.metrics or [Choice("metric", name, place) for name in protocol.default_metrics]
+    usual = [Choice("metric", name, place) for name in protocol.default_metrics or protocol.own_metrics()]
+    choices = [_own_or_registered(choice, protocol) for choice in benchmark.metrics or usual]
     metrics = {spelled_out(choice.name, choice.parameters, place.folder): choice for choice in choices}
 
     cells: list[Cell] = []
@@ -72,11 +73,19 @@ def rows_of(benchmark: Benchmark) -> Rows:
         suite=place.file.name if place.file else None,
         settings=list(settings),
         metrics=list(metrics),
+        covers=protocol.covers,
         entries=listed,
         claims=list(_claims(benchmark, settings, metrics)),
         shows_norms=benchmark.shows_norms,
     )
     return Rows(benchmark, metrics, cells, listing)
+
+
+def _own_or_registered(metric: Choice, protocol: Protocol) -> Choice:
+    own = None if metric.given else protocol.own_metric(metric.name)
+    if own and metric.parameters:
+        raise metric.place.error(f"'{metric.name}' has no parameters. Give just its name.")
+    return replace(metric, given=own, original=type(protocol)) if own else metric
 
 
 def _claims(benchmark: Benchmark, settings: Collection[str], metrics: Collection[str]) -> Iterator[Claim]:

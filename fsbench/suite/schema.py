@@ -73,7 +73,7 @@ class NamedBackboneSection(Section):
 
 
 class EntrySection(Section):
-    method: Any
+    method: Any = None
     backbone: Any = None
     train: Any = None
     seeds: Seeds | None = None
