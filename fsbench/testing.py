@@ -25,7 +25,7 @@ def assert_contract(plugin: Any, kind: str | None = None, *, device: str = "cpu"
 
 
 def registered(package: str | None = None) -> list[tuple[str, str]]:
-    """The kind and name of each method, backbone and dataset that is installed, or of those of one package."""
+    """The kind and name of each installed plugin that has checks, or of those of one package."""
     everything = [provider for kind in CHECKED_KINDS for provider in providers(kind)]
     found = [(each.kind, each.name) for each in everything if package in (None, each.package.partition(" ")[0])]
     if not found:  # Otherwise pytest would run nothing, and say that all is well.

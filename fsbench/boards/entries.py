@@ -11,7 +11,7 @@ from fsbench.boards.markdown import LEFT, RIGHT, bold_if, folded, grid, shell_bl
 from fsbench.boards.model import Board, Row, percent
 from fsbench.boards.text import assignments, figure, markdown, plugin_text
 from fsbench.records.listing import ListedEntry, Listing
-from fsbench.records.record import Record, TrainingRun, Trial
+from fsbench.records.record import DesignStep, Record, TrainingRun, Trial
 from fsbench.records.submission import Entrant
 
 
@@ -53,7 +53,9 @@ def _facts(record: Record) -> Iterator[str]:
     if record.backbone:
         pretrained = f", pretrained on {' and '.join(record.pretrained_on)}" * bool(record.pretrained_on)
         yield f"**Backbone:** {markdown(plugin_text(record.backbone) + pretrained)}, features in {record.precision}"
-    yield from (f"**Training:** {markdown(_training(run))}" for run in record.training)
+    for run in record.training:
+        yield from (f"**Design:** {markdown(_design_step(step))}" for step in run.design)
+        yield f"**Training:** {markdown(_training(run))}"
     if record.method.citation:
         yield f"**Paper:** {markdown(record.method.citation)}"
 
@@ -63,7 +65,18 @@ def _training(run: TrainingRun) -> str:
     unused: tuple[str, ...] = ("batch_size", "balanced") if run.recipe.get("ways") else ("episodes",)
     unused += ("decay",) * (run.recipe.get("schedule") != "step")
     recipe = {key: value for key, value in run.recipe.items() if value and key not in (*unused, "validation")}
-    return f"{run.method.name} on {plugin_text(run.dataset)}, with {assignments(recipe)}"
+    validated = f", validated on {plugin_text(run.validated_on)}" if run.validated_on else ""
+    return f"{run.method.name} on {plugin_text(run.dataset)}{validated}, with {assignments(recipe)}"
+
+
+def _design_step(step: DesignStep) -> str:
+    text = plugin_text(step.operator)
+    if reference := step.reference:
+        origins = [f"pretrained on {source}" for source in reference.pretrained_on]
+        origins += [f"trained with {run.method.name} on {run.dataset.name}" for run in reference.training]
+        text += f", by the features of {', '.join([plugin_text(reference.backbone), *origins])},"
+    left_out = f", and leaves out {step.left_out:,}" * bool(step.left_out)
+    return f"{text} gives {step.classes:,} classes with {step.images:,} images{left_out}"
 
 
 def _tuning(board: Board, rows: Sequence[Row]) -> str:

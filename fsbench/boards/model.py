@@ -27,12 +27,19 @@ class Group:
     """What sets their test apart, on a board whose records don't all share one."""
     has_outside_data: bool
     is_transductive: bool
+    is_analysis: bool = False
+    """Whether the test classes helped to choose the training set. Such rows can be compared, but get no rank."""
 
     @property
     def title(self) -> str:
         kind = "Transductive" if self.is_transductive else "Inductive"
         kind = f"Self-reported, {kind.lower()}" if self.is_self_reported else kind
-        return kind + ", with outside pretraining" * self.has_outside_data + f" ({self.test})" * bool(self.test)
+        kind += ", with outside pretraining" * self.has_outside_data
+        return (
+            kind
+            + ": analyses that used the test classes, not ranked" * self.is_analysis
+            + f" ({self.test})" * bool(self.test)
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from fsbench.boards.contest import Contest, Tests
 from fsbench.boards.model import Board, Group, Row, Table, percent
 from fsbench.boards.submitted import Field
 from fsbench.records.listing import ListedEntry, metric_name
-from fsbench.records.record import Record
+from fsbench.records.record import Record, with_references
 from fsbench.records.shelf import Shelf
 from fsbench.records.submission import Entrant
 from fsbench.statistics import standings
@@ -26,10 +26,11 @@ def read_board(shelf: Shelf, entrants: Sequence[Entrant] | None = None) -> Board
 
 
 def has_outside_data(record: Record) -> bool:
-    """Whether the backbone was pretrained, or was trained on another dataset than it is tested on."""
-    own = record.dataset.name, record.dataset.parameters
-    return bool(record.pretrained_on) or any(
-        (run.dataset.name, run.dataset.parameters) != own for run in record.training
+    """Whether the backbone, or one that designed its training set, was pretrained or met another dataset."""
+    pretraining = [record.pretrained_on, *(s.reference.pretrained_on for s in record.design_steps if s.reference)]
+    datasets = [used for run in with_references(record.training) for used in (run.dataset, run.validated_on) if used]
+    return any(pretraining) or any(
+        (used.name, used.parameters) != (record.dataset.name, record.dataset.parameters) for used in datasets
     )
 
 
@@ -59,12 +60,13 @@ class _Reader:
             if not found:
                 not_run.append(entry)
         rows = [row for entrants in by_test.values() for row in self._rows_apart(setting, metric, entrants)]
-        return Table(setting, metric_name(metric), sorted(rows, key=lambda row: (row.group, -row.mean)), not_run)
+        return Table(setting, metric_name(metric), sorted(rows, key=_best_first), not_run)
 
     def _group(self, entry: ListedEntry, record: Record) -> Group:
         facts = sorted(fact for fact in self.tests[record.id] if fact[0] in self.telling)
         test = ", ".join(f"{key} {value[:12] if key == 'data' else value}" for key, value in facts)
-        return Group(entry.label in self.self_reported, test, has_outside_data(record), record.transductive)
+        is_self_reported = entry.label in self.self_reported
+        return Group(is_self_reported, test, has_outside_data(record), record.transductive, record.is_analysis)
 
     def _rows_apart(self, setting: str, metric: str, entrants: list[Seeds]) -> list[Row]:
         """A contest pools the spread between seeds, so the other rows get one without the self-reported ones."""
@@ -89,12 +91,16 @@ class _Reader:
                 mean=percent(standing.mean),
                 ci_total=_percent(standing.ci_total),
                 ci_usual=_percent(standing.ci_usual),
-                rank=standing.rank,
+                rank=None if group.is_analysis else standing.rank,
                 is_leader=standing.leader == position,
                 gap=percent(standing.gap.mean),
                 gap_ci=_percent(standing.gap.ci_total),
                 published=entry.published.get(setting) if metric == self.listing.metrics[0] else None,
             )
+
+
+def _best_first(row: Row) -> tuple[Group, float]:
+    return row.group, row.mean if row.contest.estimates.lower_is_better else -row.mean
 
 
 def _differing(tests: Iterable[Test]) -> set[str]:

@@ -17,6 +17,7 @@ KEY = re.compile(r"[0-9a-f]{32}")
 RESULTS = {
     "convert": "columns.json",
     "decode": "facts.json",
+    "design": "facts.json",
     "train": "facts.json",
     "embed": "facts.json",
     "evaluate": "facts.json",

@@ -1,4 +1,4 @@
-"""The contract that every method, backbone and dataset must keep, as checks that run on any plugin."""
+"""The contract that every method, backbone, dataset and operator must keep, as checks that run on any plugin."""
 
 from fsbench.checks.report import Outcome, Report
 from fsbench.checks.running import CHECKED_KINDS, check

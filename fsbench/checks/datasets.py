@@ -4,19 +4,18 @@ import copy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from pathlib import Path
 from typing import get_args
 
 import numpy as np
 import torch
 
 from fsbench.checks.report import BrokenContractError, Check, NotApplicableError
-from fsbench.contracts.component import parameters
 from fsbench.contracts.dataset import Dataset
 from fsbench.contracts.preprocessing import Preprocessing
 from fsbench.data.decoding import decode
 from fsbench.data.pool import Pool, open_pools
-from fsbench.errors import FsbenchError, NotDownloadedError, describe, suggestion
+from fsbench.data.presence import check_present
+from fsbench.errors import describe, suggestion
 from fsbench.hardware import seeded
 from fsbench.suite.recipe import Augmentation
 
@@ -34,12 +33,7 @@ class Loaded:
 
     @cached_property
     def pools(self) -> dict[str, Pool]:
-        try:
-            self.dataset.locate()
-        except FsbenchError as error:
-            # A public dataset that isn't here is no fault, but a wrong path is.
-            if not any(isinstance(value, Path) for value in parameters(self.dataset).values()):
-                raise NotDownloadedError(str(error)) from error
+        check_present(self.dataset)
         return self.load()
 
 

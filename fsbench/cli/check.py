@@ -9,6 +9,7 @@ import click
 
 from fsbench.errors import FsbenchError
 
+KINDS = ("method", "backbone", "dataset", "operator")
 COLOURS = {"passed": "green", "failed": "red", "blocked": "yellow", "skipped": None}
 
 
@@ -16,7 +17,7 @@ COLOURS = {"passed": "green", "failed": "red", "blocked": "yellow", "skipped": N
 @click.argument("name")
 @click.argument("assignments", nargs=-1, metavar="[PARAMETER=VALUE]...")
 @click.option("--plugins", "files", multiple=True, type=click.Path(path_type=Path), help="Look in this file too.")
-@click.option("--kind", type=click.Choice(["method", "backbone", "dataset"]), help="If two kinds share the name.")
+@click.option("--kind", type=click.Choice(KINDS), help="If two kinds share the name.")
 @click.option("--device", default="cpu", show_default=True, help="auto, cpu, cuda, cuda:N or mps.")
 @click.option("--download", is_flag=True, help="Fetch data or weights that aren't here yet.")
 @click.pass_context
@@ -29,7 +30,7 @@ def check(
     device: str,
     download: bool,
 ) -> None:
-    """Check a method, backbone or dataset against its contract.
+    """Check a method, backbone, dataset or operator against its contract.
 
     NAME is a plugin's name, or a Python file to check all the plugins in it.
     """
@@ -45,7 +46,7 @@ def check(
             plugins = list(_offered(kind) - known) if is_file else [(kind, name)]
             if not plugins:
                 raise FsbenchError(
-                    f"{name} defines no {kind or 'method, backbone or dataset'}. "
+                    f"{name} defines no {kind or 'method, backbone, dataset or operator'}. "
                     "Subclass one, or put `@fsbench.method` on a function."
                 )
             for each_kind, each in plugins:

@@ -7,7 +7,9 @@ import click
 
 from fsbench.errors import PluginError, suggestion
 from fsbench.registry.docs import parameter_docs, summary
-from fsbench.registry.index import KINDS, find, providers
+from fsbench.registry.index import KINDS, find, providers, with_article
+
+FLAGS = ("citation", "transductive", "inputs", "needs_training", "needs_features", "uses_test_classes", "drops_images")
 
 
 @click.command("list")
@@ -39,9 +41,9 @@ def show(name: str, files: tuple[Path, ...]) -> None:
             raise PluginError(f"no plugin is named '{name}'. {suggestion(name, set().union(*names.values()))}")
         for provider in (find(kind, name) for kind in kinds):
             component = provider.load()
-            click.secho(f"{name}: a {provider.kind} of {provider.package}", bold=True)
+            click.secho(f"{name}: {with_article(provider.kind)} of {provider.package}", bold=True)
             click.echo(f"\n{inspect.cleandoc(component.__doc__ or '')}\n")
-            for flag in ("citation", "transductive", "inputs", "needs_training"):
+            for flag in FLAGS:
                 if getattr(component, flag, "") != "":
                     click.echo(f"{flag}: {getattr(component, flag)}")
             click.secho("\nparameters", bold=True)

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from fsbench.contracts.dataset import SPLITS, Split
 from fsbench.contracts.layout import Layout
 from fsbench.data.items import as_items, columns_of, digests_of, holds_paths, is_features
+from fsbench.data.selection import Selection
 from fsbench.data.stored import Stored
 from fsbench.episodes.sampler import Integers
 from fsbench.errors import FsbenchError, located, suggestion
@@ -47,6 +48,9 @@ class Pool:
     def __len__(self) -> int:
         return len(self.order)
 
+    def __bool__(self) -> bool:
+        return True  # It is never empty, and a selected one mustn't be computed to say so.
+
     @property
     def holds_features(self) -> bool:
         return is_features(self.items)
@@ -65,6 +69,30 @@ class Pool:
         if holds_paths(self.items):
             for item in np.flatnonzero((digests_of(self.items) != self.digests.raw).any(axis=1)):
                 raise FsbenchError(f"{self.items[item]} changed during the run. Run again.")
+
+
+class SelectedPool(Pool):
+    """Some of a pool's rows under new classes. Which ones is found out only when it matters, as it may take a job."""
+
+    def __init__(self, source: Pool, select: Callable[[], Selection]) -> None:
+        self.source, self._select = source, select
+        vars(self).update(items=source.items, names=source.names, digests=source.digests, held_out=source.held_out)
+
+    @cached_property
+    def selection(self) -> Selection:
+        return self._select()
+
+    @cached_property
+    def layout(self) -> Layout:
+        return self.selection.layout
+
+    @cached_property
+    def order(self) -> Integers:
+        return self.source.order[self.selection.rows]
+
+    @cached_property
+    def turns(self) -> Integers:
+        return self.source.turns[self.selection.rows]
 
 
 def open_pools(splits: Mapping[str, Split]) -> dict[str, Pool]:

@@ -1,5 +1,6 @@
 """Decoding a split's images, once for each size."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,8 @@ import torch
 from fsbench.contracts.preprocessing import Preprocessing
 from fsbench.data.arrays import RowReader, writing_rows
 from fsbench.data.decoding import decode_pool
-from fsbench.data.pool import Pool
+from fsbench.data.pool import Pool, SelectedPool
+from fsbench.data.selection import SelectedRows
 from fsbench.embedding import Images
 from fsbench.jobs.job import Job, Workspace
 from fsbench.registry.hooks import progress
@@ -39,4 +41,7 @@ def images_of(workspace: Workspace, pool: Pool, wanted: Preprocessing) -> Images
     """A pool as a network's input. This is no input of a job, since asking a backbone what it wants can be slow."""
     if pool.holds_features:
         return Images(pool.items[pool.order], wanted, workspace.device)
+    if isinstance(pool, SelectedPool):  # All selections share the decoded images of their source.
+        images = images_of(workspace, pool.source, wanted)
+        return replace(images, array=SelectedRows(images.array, pool.selection.rows))
     return Images(RowReader(Decode(workspace, pool, wanted).result() / "images.npy"), wanted, workspace.device)

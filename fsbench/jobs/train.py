@@ -1,6 +1,7 @@
 """Training a backbone. The job is given the training and validation classes, and never the test classes."""
 
 import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -17,9 +18,10 @@ from fsbench.embedding import Images, encode_all, norms_of, spaced_rows
 from fsbench.files import cache_folder
 from fsbench.hardware import reusing_memory, seeded
 from fsbench.jobs.decode import images_of
+from fsbench.jobs.design import Design, Step
 from fsbench.jobs.job import Job, Plugin, Workspace
 from fsbench.jobs.network import Built, Network, ready
-from fsbench.records.record import TrainingRun, Used
+from fsbench.records.record import DesignStep, Reference, TrainingRun, Used
 from fsbench.suite.recipe import Recipe
 from fsbench.training.loop import train
 from fsbench.training.validation import Classes
@@ -29,11 +31,31 @@ BACKBONE, HEAD = "backbone.safetensors", "head.safetensors"
 
 
 @dataclass(frozen=True, eq=False)
-class TrainingData:
+class Source:
+    """A split of a dataset."""
+
     dataset: Used
     origin: str | None
-    train: Pool
-    val: Pool | None
+    pool: Pool
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    base: Source
+    design: Design | None
+    validation: Source | None
+
+    @property
+    def dataset(self) -> Used:
+        return self.base.dataset
+
+    @property
+    def train(self) -> Pool:
+        return self.design.pool if self.design else self.base.pool
+
+    @property
+    def val(self) -> Pool | None:
+        return self.validation.pool if self.validation else None
 
 
 class Train(Job):
@@ -46,13 +68,23 @@ class Train(Job):
         workspace: Workspace,
         start: Network,
         method: Plugin[Method],
-        recipe: Recipe,
+        recipe_for: Callable[[Pool], Recipe],
         data: TrainingData,
         seed: int,
     ) -> None:
-        names = start.built.backbone.used.name, method.used.name, data.dataset.name
-        super().__init__(workspace, "{} with {} on {}, seed {}".format(*names, seed), start.job)
-        self.start, self.method, self.recipe, self.data, self.seed = start, method, recipe, data, seed
+        classes = data.design.title if data.design else f"{data.dataset.name}, seed {seed}"
+        title = f"{start.built.backbone.used.name} with {method.used.name} on {classes}"
+        super().__init__(workspace, title, start.job, data.design)
+        self.start, self.method, self._recipe_for, self.data, self.seed = start, method, recipe_for, data, seed
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        """With nothing left open. That depends on the classes, and so may wait for the design."""
+        return self._recipe_for(self.data.train)
+
+    def has_key(self) -> bool:
+        # By what the design gives and not by its key, so that designs that agree share one training.
+        return super().has_key() and (self.data.design is None or self.data.design.is_cached())
 
     def ingredients(self) -> list[Any]:
         fingerprints = [pool and pool.layout.fingerprint for pool in (self.data.train, self.data.val)]
@@ -113,20 +145,23 @@ class Train(Job):
             load_weights(head, self.result() / HEAD)
         return head
 
-    def history(self) -> list["Train"]:
-        """This training and those before it, earliest first."""
-        return [*(self.start.history() if isinstance(self.start, Train) else []), self]
-
     def summary(self) -> TrainingRun:
-        facts = self.facts()
+        facts, validation = self.facts(), self.data.validation
         return TrainingRun(
             method=self.method.used,
             dataset=self.data.dataset,
-            fingerprint=self.data.train.layout.fingerprint,
+            fingerprint=self.data.base.pool.layout.fingerprint,
+            design=[_step_summary(step, outcome) for step, outcome in self.design_steps()],
+            validated_on=validation.dataset if validation and validation.dataset != self.data.dataset else None,
             recipe=self.recipe.model_dump(),
             seed=self.seed,
             **{name: facts[name] for name in ("best_step", "losses", "accuracies", "norms", "seconds")},
         )
+
+    def design_steps(self) -> Iterator[tuple[Step, dict[str, Any]]]:
+        """Each step of its design, with what came of it."""
+        design = self.data.design
+        return zip(design.steps, design.facts()["steps"], strict=True) if design else iter(())
 
     def _classes(self, pool: Pool) -> Classes:
         return Classes(images_of(self.workspace, pool, self.built.preprocessing), pool.layout.sizes)
@@ -141,6 +176,20 @@ class Train(Job):
     def _build_head(self, method: Method, shape: tuple[int, ...]) -> nn.Module | None:
         head = method.build_head(shape, len(self.data.train.layout.classes))
         return None if head is None else ready(head, self.workspace.device)
+
+
+def history_of(network: Network | None) -> list[Train]:
+    """The trainings that a network went through, earliest first."""
+    return [*history_of(network.start), network] if isinstance(network, Train) else []
+
+
+def _step_summary(step: Step, outcome: dict[str, Any]) -> DesignStep:
+    reference, pretrained_on = None, outcome.pop("pretrained_on")
+    if step.features:
+        network = step.features.network
+        trainings = [training.summary() for training in history_of(network)]
+        reference = Reference(backbone=network.built.backbone.used, pretrained_on=pretrained_on, training=trainings)
+    return DesignStep(operator=step.operator.used, reference=reference, uses_test_classes=bool(step.test), **outcome)
 
 
 def _norms(method: Method, images: Images, precision: str) -> tuple[float, float]:

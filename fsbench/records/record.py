@@ -1,5 +1,8 @@
 """The result of one row: an entry, in one setting, with one seed."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pydantic import Field
@@ -20,13 +23,38 @@ class Used(Part):
     citation: str = ""
 
 
+class Reference(Part):
+    """The backbone whose features an operator looked at."""
+
+    backbone: Used
+    pretrained_on: list[str]
+    training: list[TrainingRun]
+
+
+class DesignStep(Part):
+    """An operator that the training set went through, and what it left."""
+
+    operator: Used
+    reference: Reference | None
+    uses_test_classes: bool
+    classes: int
+    images: int
+    left_out: int
+    names: list[str]
+    """Of its classes, unless they are very many."""
+    fingerprint: str
+
+
 class TrainingRun(Part):
     """One training that the backbone went through."""
 
     method: Used
     dataset: Used
     fingerprint: str
-    """Of the training classes."""
+    """Of the training classes, before any design."""
+    design: list[DesignStep] = Field(default_factory=list)
+    validated_on: Used | None = None
+    """If that is not the dataset that it was trained on."""
     recipe: dict[str, Any]
     seed: int
     best_step: int
@@ -36,6 +64,14 @@ class TrainingRun(Part):
     norms: dict[str, Spread] = Field(default_factory=dict)
     """By split: the lengths of the feature vectors, with the weights that were kept."""
     seconds: float
+
+
+def with_references(trainings: Sequence[TrainingRun]) -> Iterator[TrainingRun]:
+    """The trainings, and those of the backbones that their designs looked at."""
+    for run in trainings:
+        yield run
+        for step in run.design:
+            yield from with_references(step.reference.training if step.reference else [])
 
 
 class Trial(Part):
@@ -81,3 +117,13 @@ class Record(Stored):
     """From features in memory to scores."""
     provenance: dict[str, str]
     scores: dict[str, PackedScores]
+
+    @property
+    def design_steps(self) -> list[DesignStep]:
+        """Of every design that the backbone rests on, however remotely."""
+        return [step for run in with_references(self.training) for step in run.design]
+
+    @property
+    def is_analysis(self) -> bool:
+        """Whether the test classes helped to choose the training set, so that the score can't be ranked."""
+        return any(step.uses_test_classes for step in self.design_steps)

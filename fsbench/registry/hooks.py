@@ -29,7 +29,7 @@ class Hooks:
 
     @hookspec
     def fsbench_components(self) -> Iterable[type[Component]] | None:
-        """Offer methods, backbones, datasets, protocols or metrics."""
+        """Offer methods, backbones, datasets, protocols, metrics or operators."""
 
     @hookspec
     def fsbench_job_started(self, stage: str, title: str) -> None:

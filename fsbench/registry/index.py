@@ -14,7 +14,7 @@ from fsbench.registry.hooks import manager
 if TYPE_CHECKING:
     from fsbench.contracts.component import Component
 
-KINDS = ("method", "backbone", "dataset", "protocol", "metric")
+KINDS = ("method", "backbone", "dataset", "protocol", "metric", "operator")
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,10 @@ class Provider:
                 f"the {self.kind} '{self.name}' of package {self.package} is broken: {describe(error)}. "
                 "Repair or reinstall that package."
             ) from error
+
+
+def with_article(kind: str) -> str:
+    return f"{'an' if kind == 'operator' else 'a'} {kind}"
 
 
 @cache

@@ -7,7 +7,9 @@ from typing import Any
 from fsbench.cache.keys import Keys
 from fsbench.contracts.component import Component, parameters
 from fsbench.contracts.dataset import Dataset
+from fsbench.data.download import downloads_allowed
 from fsbench.data.pool import Pool, open_pools
+from fsbench.data.presence import check_present
 from fsbench.errors import FsbenchError, describe, located
 from fsbench.jobs.job import Plugin
 from fsbench.records.record import Used
@@ -67,6 +69,8 @@ class Catalogue:
 
 def _load(dataset: Dataset, choice: Choice) -> Any:
     try:
+        if not downloads_allowed.get():
+            check_present(dataset)
         return dataset.load()
     except FsbenchError:
         raise

@@ -7,8 +7,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from fsbench.data.pool import Pool
-from fsbench.jobs.train import Train
+from fsbench.data.pool import Pool, SelectedPool
+from fsbench.jobs.train import Train, history_of
 
 
 def seen_test_classes(
@@ -20,9 +20,13 @@ def seen_test_classes(
             return f"pretrained on {source}, which holds the test classes"
     for training in trainings:
         data = training.data
-        for split, pool in (("trained", data.train), ("validated", data.val)):
-            if pool and (count := _shared_classes(test, pool, origin is not None and origin == data.origin)):
-                return f"{split} on {count} of the test classes, in {data.dataset.name}"
+        for verb, split, pool in (("trained", data.base, data.train), ("validated", data.validation, data.val)):
+            if split and (count := _shared_classes(test, pool, origin is not None and origin == split.origin)):
+                return f"{verb} on {count} of the test classes, in {split.dataset.name}"
+    for step, outcome in (each for training in trainings for each in training.design_steps()):
+        earlier = history_of(step.features.network) if step.features else []
+        if remark := seen_test_classes(test, origin, outcome["pretrained_on"], earlier):
+            return f"designed with features that were {remark}"
     return None
 
 
@@ -35,7 +39,9 @@ def _is_part_of(source: str, origin: str) -> bool:
 @lru_cache(maxsize=4)
 def _shared_classes(test: Pool, other: Pool, same_origin: bool) -> int:
     """Names alone prove nothing across collections, and one stray duplicate doesn't make a class."""
-    known_images, known_names = set(other.digests), set(other.layout.classes)
+    known_images, known_names = {other.digests[item] for item in other.order}, set(other.layout.classes)
+    if isinstance(other, SelectedPool):
+        known_names = {other.source.layout.classes[label] for label in np.unique(other.selection.origins)}
     copies = Counter(test.labels[np.array([test.digests[item] in known_images for item in test.order])].tolist())
     return sum(
         2 * copies[label] > size or (name in known_names and (same_origin or copies[label] > 0))

@@ -1,20 +1,32 @@
 """Planning the network behind an entry: a backbone, and the trainings that it goes through."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeVar
 
+from fsbench.contracts.component import overrides
 from fsbench.contracts.method import Method
+from fsbench.contracts.operator import Operator
 from fsbench.data.pool import Pool
 from fsbench.errors import located
-from fsbench.jobs.job import Workspace
+from fsbench.jobs.design import Design, Step
+from fsbench.jobs.embed import Embed, encoding_of
+from fsbench.jobs.job import Plugin, Workspace
 from fsbench.jobs.network import Built, Network
-from fsbench.jobs.train import Train, TrainingData
+from fsbench.jobs.train import Source, Train, TrainingData
+from fsbench.records.record import Used
 from fsbench.running.catalogue import Catalogue, Data
-from fsbench.suite.backbones import Training
+from fsbench.running.foresight import foreseen
+from fsbench.suite.backbones import Operation, Training
 from fsbench.suite.choice import Choice
+from fsbench.suite.place import Place
+from fsbench.suite.plain import spelled_out
+from fsbench.suite.recipe import Recipe
 from fsbench.training.fitting import fit_recipe
 
 Shared = TypeVar("Shared")
+# Reference features are a backbone's plain vectors, which most methods share.
+PLAIN = Plugin(Method(), Used(name="plain", package="fsbench", parameters={}), digest="")
 
 
 class NetworkPlanner:
@@ -24,31 +36,82 @@ class NetworkPlanner:
         self.workspace, self.catalogue = workspace, catalogue
         self._made: dict[tuple[object, ...], Any] = {}
 
-    def network(self, backbone: Choice | Training, data: Data, seed: int) -> Network:
+    def network(self, backbone: Choice | Training, data: Data, seed: int, tested: Data | None = None) -> Network:
+        """`data` serves where the backbone names none. `tested` is the benchmark's dataset, if that is another."""
         if isinstance(backbone, Choice):
             plugin, usual = self.catalogue.plugin(backbone), data.dataset.preprocessing
             with located(backbone.place):
                 return self._once((plugin, usual, seed), lambda: Built(self.workspace, plugin, usual, seed))
 
-        data = self.catalogue.data(backbone.dataset) if backbone.dataset else data
-        start = self.network(backbone.start, data, backbone.start_seed(seed))
-        method = self.catalogue.plugin(backbone.method)
+        tested, data = tested or data, self.catalogue.data(backbone.dataset) if backbone.dataset else data
+        start = self.network(backbone.start, data, backbone.start_seed(seed), tested)
+        method, base = self.catalogue.plugin(backbone.method), _source(data, "train", "training", backbone.place)
+        check_fit(base.pool, method.component, start, backbone.method)
+        validator = self.catalogue.data(backbone.validate_on) if backbone.validate_on else data
+        design = self._design(backbone, data, tested, seed) if backbone.design else None
 
         def plan_training() -> Train:
-            train, val = data.pool("train", "training", backbone.place), data.pools.get("val")
-            check_fit(train, method.component, start, backbone.method)
-            fast_bf16, augment = self.workspace.has_fast_bf16(), data.dataset.augment
-            with located(backbone.place):
-                recipe = fit_recipe(backbone.recipe, method.component, train, val, augment, fast_bf16)
-            classes = TrainingData(data.used, data.dataset.origin, train, val)
-            return Train(self.workspace, start, method, recipe, classes, seed)
+            validates = backbone.validate_on or "val" in data.pools
+            validation = _source(validator, "val", "validation", backbone.place) if validates else None
+            classes = TrainingData(base, design, validation)
+            if classes.val:
+                check_fit(classes.val, method.component, start, backbone.method)
 
-        return self._once((start, method, backbone.recipe, data, seed), plan_training)
+            def recipe_for(train: Pool) -> Recipe:
+                fast_bf16, augment = self.workspace.has_fast_bf16(), data.dataset.augment
+                with located(backbone.place):
+                    return fit_recipe(backbone.recipe, method.component, train, classes.val, augment, fast_bf16)
+
+            # A recipe that can't fit is refused now, and not when the classes are known.
+            operators = [operation.operator for operation in backbone.design]
+            if layout := self._once((design,), lambda: foreseen(design, operators)) if design else base.pool.layout:
+                recipe_for(replace(base.pool, layout=layout))
+            return Train(self.workspace, start, method, recipe_for, classes, seed)
+
+        return self._once((start, method, backbone.recipe, data, validator, design, seed), plan_training)
+
+    def embedding(self, title: str, pool: Pool, network: Network, method: Plugin[Method], precision: str) -> Embed:
+        encoding = encoding_of(method)
+        encoder = network.built if encoding == "images" else network
+        title = f"{title} with {encoder.built.backbone.used.name}"
+        return self._once(
+            (pool, encoder, encoding, precision), lambda: Embed(self.workspace, title, pool, encoder, method, precision)
+        )
+
+    def _design(self, training: Training, data: Data, tested: Data, seed: int) -> Design:
+        steps = tuple(self._step(operation, data, tested) for operation in training.design)
+        operators = (operation.operator for operation in training.design)
+        names = ", then ".join(spelled_out(each.name, each.parameters, each.place.folder) for each in operators)
+        title, pool = f"{data.used.name} by {names}, seed {seed}", data.pools["train"]
+        return self._once((pool, steps, seed), lambda: Design(self.workspace, title, pool, steps, seed))
+
+    def _step(self, operation: Operation, data: Data, tested: Data) -> Step:
+        choice = operation.operator
+        operator: Plugin[Operator] = self.catalogue.plugin(choice)
+        if not overrides(operator.component, Operator, "apply"):
+            raise choice.place.error(f"'{choice.name}' has no `apply`. Give it one.")
+        if not (operator.component.needs_features or operator.component.uses_test_classes):
+            return Step(operator, None, None)
+        if operation.features is None:
+            raise choice.place.error(f"'{choice.name}' looks at features. Name their backbone, as `features: NAME`.")
+        reference = self.network(operation.features, data, operation.features_seed, tested)
+
+        def embedding(dataset: Data, split: str) -> Embed:
+            pool = dataset.pool(split, f"'{choice.name}'", choice.place)
+            check_fit(pool, PLAIN.component, reference, choice)
+            return self.embedding(f"{dataset.used.name} ({split})", pool, reference, PLAIN, "float32")
+
+        test = embedding(tested, "test") if operator.component.uses_test_classes else None
+        return Step(operator, embedding(data, "train"), test)
 
     def _once(self, key: tuple[object, ...], make: Callable[[], Shared]) -> Shared:
         if key not in self._made:
             self._made[key] = make()
         return self._made[key]
+
+
+def _source(data: Data, split: str, purpose: str, place: Place) -> Source:
+    return Source(data.used, data.dataset.origin, data.pool(split, purpose, place))
 
 
 def check_fit(pool: Pool, method: Method, network: Network | None, choice: Choice) -> None:

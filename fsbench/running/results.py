@@ -6,7 +6,7 @@ from statistics import fmean
 from fsbench.cache.keys import combine
 from fsbench.errors import FsbenchError
 from fsbench.jobs.evaluate import Evaluate
-from fsbench.jobs.train import Train
+from fsbench.jobs.train import history_of
 from fsbench.records.record import Record, Trial
 from fsbench.records.scores import PackedScores
 from fsbench.running.causes import is_a_verdict
@@ -56,7 +56,7 @@ def _record(
 ) -> Record:
     facts, subject = job.facts(), job.subject
     network, pool = subject.network, subject.features.pool
-    trainings = network.history() if isinstance(network, Train) else []
+    trainings = history_of(network)
     pretrained_on, notes = facts.get("pretrained_on", []), [*facts["notes"], *remarks]
     is_random = facts.get("is_random") and not trainings
     if is_random:
@@ -64,6 +64,7 @@ def _record(
     if trainings and trainings[-1].data.val is None:
         notes.append("last checkpoint: there are no validation classes")
     code = [subject.method.digest, *(training.method.digest for training in trainings)]
+    code += [step.operator.digest for training in trainings for step, _ in training.design_steps()]
     code += [network.built.backbone.digest] if network else []
     return Record(
         id=task.cell.ids[seed],

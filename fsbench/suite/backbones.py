@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,25 @@ from fsbench.suite.recipe import Recipe
 from fsbench.suite.schema import EntrySection, NamedBackboneSection
 
 MAX_CHAIN = 16
+DATASET_KEYS = ("dataset", "validate_on")
+
+
+@dataclass(frozen=True, eq=False)
+class Operation:
+    """A step of a design: an operator, and the backbone that gives its reference features."""
+
+    operator: Choice
+    features: Choice | Training | None
+
+    @property
+    def features_seed(self) -> int:
+        """A reference is the same for all the seeds of the training that it serves."""
+        return self.features.seeds[0] if isinstance(self.features, Training) else 0
+
+    @property
+    def written(self) -> dict[str, Any]:
+        features = {"features": self.features.written, "features_seed": self.features_seed} if self.features else {}
+        return {"operator": self.operator.written, **features}
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,12 +44,16 @@ class Training:
     """None for the dataset of the benchmark that uses it."""
     seeds: tuple[int, ...]
     place: Place
+    design: tuple[Operation, ...] = ()
+    validate_on: Choice | None = None
+    """None for the dataset that it is trained on."""
 
     @property
     def written(self) -> dict[str, Any]:
         recipe = self.recipe.model_dump(exclude_unset=True)
-        if self.dataset:
-            recipe["dataset"] = self.dataset.written
+        recipe |= {key: choice.written for key in DATASET_KEYS if (choice := getattr(self, key))}
+        if self.design:
+            recipe["design"] = [operation.written for operation in self.design]
         written: dict[str, Any] = {"backbone": self.start.written, "method": self.method.written, "train": recipe}
         if isinstance(self.start, Training) and len(self.start.seeds) == 1:
             written["start_seed"] = self.start.seeds[0]
@@ -39,6 +62,25 @@ class Training:
     def start_seed(self, seed: int) -> int:
         """The seed of the backbone that `seed` starts from: its namesake, or the only one there is."""
         return self.start.seeds[0] if isinstance(self.start, Training) and len(self.start.seeds) == 1 else seed
+
+
+def lineage(backbone: Choice | Training | None) -> Iterator[Choice | Training]:
+    """A backbone and all that it rests on: those that it starts from, and the references of their designs."""
+    if backbone:
+        yield backbone
+    if isinstance(backbone, Training):
+        for earlier in dict.fromkeys([backbone.start, *(operation.features for operation in backbone.design)]):
+            yield from lineage(earlier)
+
+
+def choices_behind(backbone: Choice | Training | None) -> Iterator[Choice]:
+    """Every plugin that it takes to make a backbone."""
+    for each in lineage(backbone):
+        if isinstance(each, Choice):
+            yield each
+        else:
+            operators = (operation.operator for operation in each.design)
+            yield from filter(None, [each.method, each.dataset, each.validate_on, *operators])
 
 
 class Backbones:
@@ -66,17 +108,32 @@ class Backbones:
         if section.method is None:
             raise place.error("`train` needs a `method` whose loss to train with. Add one.")
 
-        train, dataset = section.train, None
-        if isinstance(train, Mapping) and "dataset" in train:
-            train = dict(train)
-            dataset = Choice.read("dataset", train.pop("dataset"), place / "train" / "dataset")
-        method = Choice.read("method", section.method, place / "method")
-        return Training(start, method, (place / "train").build(Recipe, train), dataset, seeds, place / "train")
+        method, at = Choice.read("method", section.method, place / "method"), place / "train"
+        given = dict(section.train) if isinstance(section.train, Mapping) else {}
+        dataset, validate_on = (
+            Choice.read("dataset", given.pop(key), at / key) if key in given else None for key in DATASET_KEYS
+        )
+        design = tuple(self._read_design(given.pop("design", None), at / "design", within))
+        recipe = at.build(Recipe, given if isinstance(section.train, Mapping) else section.train)
+        return Training(start, method, recipe, dataset, seeds, at, design, validate_on)
 
-    def _read_start(self, value: Any, place: Place, within: tuple[str, ...]) -> Choice | Training:
+    def _read_design(self, value: Any, place: Place, within: tuple[str, ...]) -> Iterator[Operation]:
+        """One operator or a list of them. A step that names no `features` has those of the step before."""
+        features = None
+        is_list = isinstance(value, list | tuple)
+        for number, step in enumerate(value if is_list else [] if value is None else [value]):
+            at = place / number if is_list else place
+            if isinstance(step, Mapping) and "features" in step:
+                features = self._read_start(step["features"], at / "features", within, may_be_namesake=False)
+                step = {key: item for key, item in step.items() if key != "features"}
+            yield Operation(Choice.read("operator", step, at), features)
+
+    def _read_start(
+        self, value: Any, place: Place, within: tuple[str, ...], may_be_namesake: bool = True
+    ) -> Choice | Training:
         choice = Choice.read("backbone", value, place)
         # A named backbone may take the name of the plugin that it is built on.
-        if choice.given or choice.name not in self._sections or within[-1:] == (choice.name,):
+        if choice.given or choice.name not in self._sections or (may_be_namesake and within[-1:] == (choice.name,)):
             return choice
         if choice.parameters:
             raise place.error(f"'{choice.name}' is a named backbone. Set its parameters under `backbones:`.")

@@ -9,7 +9,7 @@ from typing import Any, Self
 from fsbench.contracts.component import Component, default_name, kind_of, parameters
 from fsbench.contracts.dataset import InMemory, Split
 from fsbench.errors import FsbenchError, describe, located
-from fsbench.registry.index import Provider, as_component, find, providers
+from fsbench.registry.index import Provider, as_component, find, providers, with_article
 from fsbench.suite.place import Place
 
 
@@ -38,7 +38,7 @@ class Choice:
         given = _from_python(kind, value)
         if given is None:
             in_memory = " From Python, a tuple `(items, labels)` will do too." * (kind == "dataset" and not place.file)
-            raise place.error(f"give a {kind}'s name, or `{{name: ..., parameter: ...}}`.{in_memory}")
+            raise place.error(f"give {with_article(kind)}'s name, or `{{name: ..., parameter: ...}}`.{in_memory}")
         with located(place):
             component = as_component(type(given) if isinstance(given, Component) else given, kind)
         if not isinstance(given, Component):

@@ -1,10 +1,11 @@
 """Grids: every combination of some values, written into an entry."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
+from fsbench.errors import FsbenchError
 from fsbench.suite.place import Place
 
 MAX_POINTS = 10_000
@@ -32,13 +33,33 @@ def with_point(entry: Mapping[str, Any], point: Mapping[str, Any]) -> dict[str, 
     """A copy of an entry with the point's values in it. Whole parts go in before their parameters."""
     changed = dict(entry)
     for key in sorted(point, key=lambda key: key.count(".")):
-        holder, (*parents, last) = changed, key.split(".")
-        for parent in parents:
-            inner = holder.get(parent) or {}
-            holder[parent] = dict(inner) if isinstance(inner, Mapping) else {"name": inner}
-            holder = holder[parent]
-        holder[last] = point[key]
+        changed = _with_value(changed, key.split("."), point[key], key)
     return changed
+
+
+def _with_value(holder: Any, path: list[str], value: Any, key: str) -> Any:
+    if not path:
+        return value
+    part, *rest = path
+    if isinstance(holder, list | tuple):
+        items, position = list(holder), _position(holder, part, key)
+        items[position] = _with_value(items[position], rest, value, key)
+        return items
+    keys = dict(holder) if isinstance(holder, Mapping) else {"name": holder} if holder else {}
+    return keys | {part: _with_value(keys.get(part), rest, value, key)}
+
+
+def _position(items: Sequence[Any], part: str, key: str) -> int:
+    """An item of a list, such as a step of a design, by its number from 0 or by a name that no other has."""
+    names = [item.get("name") if isinstance(item, Mapping) else item for item in items]
+    if part.isdecimal() and int(part) < len(items):
+        return int(part)
+    if names.count(part) != 1:
+        raise FsbenchError(
+            f"in `{key}`, '{part}' must pick one of [{', '.join(map(str, names))}]. "
+            "Give its name, or its number from 0."
+        )
+    return names.index(part)
 
 
 def short_keys(point: Mapping[str, Any]) -> dict[str, Any]:

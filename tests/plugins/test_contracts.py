@@ -1,4 +1,4 @@
-"""Every registered method, backbone and dataset keeps its contract. Nothing is downloaded."""
+"""Every registered method, backbone, dataset and operator keeps its contract. Nothing is downloaded."""
 
 import pytest
 
@@ -11,6 +11,13 @@ PARAMETERS = {
     "torchvision": {"model": "resnet18", "pretrained": False, "size": 32},
     "resnet": {"depth": 10},
     "wrn": {"depth": 10, "widen": 1},
+    "sgd-head": {"epochs": 5},
+    **{name: {"classes": 4} for name in ("random", "closest", "farthest")},
+    **{name: {"classes": 4, "bin": 2, "bins": 3, "match_closeness": True} for name in ("diversity", "difficulty")},
+    "budget": {"images": 101, "classes": 7},
+    "split": {"parts": 4},
+    "group": {"size": 4},
+    "relabel": {"ratio": 0.5, "by": "kmeans"},
     "features": {"path": "feats.npz"},
     "folder": {"path": "images"},
     "manifest": {"path": "images.csv"},

@@ -27,5 +27,8 @@ class CosineClassifier(Method):
         cosines = linear(normalize(features, dim=1), normalize(self.head.get_parameter("weights"), dim=1))
         return cross_entropy(self.head.get_parameter("scale") * cosines, labels)
 
+    def class_weights(self) -> tuple[Tensor, None]:
+        return self.head.get_parameter("scale") * normalize(self.head.get_parameter("weights"), dim=1), None
+
     def predict(self, episodes: Episodes) -> Tensor:
         return self.scale * cosine_similarities(episodes.queries, episodes.prototypes)

@@ -1,0 +1,1 @@
+"""Operators that design a training set."""
