@@ -49,7 +49,16 @@ def plain_loop(size: int, ways: int, shots: int, queries: int, steps: int, devic
     return step_seconds(times)
 
 
-def harness(size: int, ways: int, shots: int, queries: int, steps: int, device: torch.device, precision: str) -> float:
+def harness(
+    size: int,
+    ways: int,
+    shots: int,
+    queries: int,
+    steps: int,
+    device: torch.device,
+    precision: str = "auto",
+    method: str = "protonet",
+) -> float:
     times = []
 
     class Clock:
@@ -63,7 +72,7 @@ def harness(size: int, ways: int, shots: int, queries: int, steps: int, device: 
         return images, [f"{prefix}{row // 30}" for row in range(len(images))]
 
     recipe = {"steps": WARM_STEPS + steps, "ways": ways, "shots": shots, "queries": queries, "precision": precision}
-    entry = {"method": "protonet", "backbone": {"name": "conv4", "size": size}, "train": recipe}
+    entry = {"method": method, "backbone": {"name": "conv4", "size": size}, "train": recipe}
     clock = fsbench.register(Clock())
     with tempfile.TemporaryDirectory() as os.environ["FSBENCH_CACHE"]:
         data = {"train": split("base", 30), "test": split("new", 5)}

@@ -48,6 +48,10 @@ class CPLAE(Method):
         if sorted(self.order) != list(range(VIEWS)):
             raise ValueError(f"`order` is {list(self.order)}. It must hold each of 0, 1, 2 and 3 once")
 
+    def check_images(self, height: int, width: int) -> None:
+        if self.ae and height != width:
+            raise FsbenchError(f"CPLAE turns its images, and these are {width}×{height}. Crop them to squares.")
+
     def build_head(self, shape: tuple[int, ...], classes: int) -> nn.Module:
         width = shape[0] * (VIEWS if self.ae else 1)
         projection = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width))
@@ -83,11 +87,6 @@ class CPLAE(Method):
 
 def views_of(images: Tensor) -> list[Tensor]:
     """The images, mirrored, upside down, and turned by 270 degrees."""
-    height, width = images.shape[2:]
-    if height != width:
-        raise FsbenchError(
-            f"CPLAE turns its images, and these are {width}×{height}. Crop them to squares."
-        )
     return [images, images.flip(3), images.flip(2), images.rot90(3, (2, 3))]
 
 
