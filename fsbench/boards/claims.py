@@ -24,6 +24,7 @@ def _answer(claim: Claim, found: Verdict) -> str:
     if found.difference is None or found.ci_total is None:
         return markdown(found.verdict)
     outcome = {claim.better: "holds", claim.than: "the reverse holds", None: "not shown"}[found.better]
-    gap = markdown(f"{claim.better} − {claim.than} = ") + unbroken(with_interval(found.difference, found.ci_total))
+    gap = unbroken(with_interval(found.difference, found.ci_total))
+    sentence = f"**{outcome}**. {markdown(claim.better)} − {markdown(claim.than)} = {gap} points"
     _, *caveats = found.verdict.splitlines()
-    return " ".join([f"**{outcome}**. {gap} points of {markdown(claim.metric)}.", *map(markdown, caveats)])
+    return " ".join([f"{sentence} of {markdown(claim.metric)}.", *map(markdown, caveats)])
