@@ -39,14 +39,18 @@ def chosen_evaluations(
     setting: str | None = None,
     seed: int | None = None,
     device: str = "auto",
+    ready: bool = True,
 ) -> Iterator[dict[str, Evaluate]]:
-    """By label, one evaluation: that of the first setting and seed, unless others are named. Its inputs are ready."""
+    """By label, one evaluation: that of the first setting and seed, unless others are named.
+
+    If it is to be `ready`, its features are computed first.
+    """
     with chosen_tasks(suite, labels, only, setting, seed, device) as tasks:
         jobs = {}
         for label in labels:
             by_seed = tune(next(task for task in tasks if task.cell.entry.label == label))[0].test
             jobs[label] = job = next(iter(by_seed.values())) if seed is None else by_seed[seed]
-            for needed in job.inputs:
+            for needed in job.inputs if ready else ():
                 needed.result()
         yield jobs
 
