@@ -89,7 +89,7 @@ def _estimates(shelf: Shelf, metric: str, records: Sequence[Record]) -> Estimate
             f"draws the episodes of version {protocol.version}. Run them again."
         )
     try:
-        return protocol.restored(first.protocol.parameters, shelf.folder).estimates(scores, layout)
+        return protocol.restored(first.protocol.parameters, shelf.folder).estimates_of(metric, scores, layout)
     except (ValueError, IndexError, TypeError, AssertionError) as error:
         cause = describe(error).splitlines()[0].rstrip(".")
         raise FsbenchError(f"{path} doesn't fit its protocol and layout ({cause}). {REMEDY}") from error

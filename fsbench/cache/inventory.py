@@ -20,6 +20,7 @@ RESULTS = {
     "design": "facts.json",
     "train": "facts.json",
     "embed": "facts.json",
+    "classifier": "facts.json",
     "evaluate": "facts.json",
     "boards": "edition.json",
 }

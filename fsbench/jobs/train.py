@@ -24,6 +24,7 @@ from fsbench.jobs.network import Built, Network, ready
 from fsbench.records.record import DesignStep, Reference, TrainingRun, Used
 from fsbench.suite.recipe import Recipe
 from fsbench.training.loop import train
+from fsbench.training.unlabelled import unlabelled
 from fsbench.training.validation import Classes
 from fsbench.weights import load_weights, save_weights
 
@@ -93,7 +94,7 @@ class Train(Job):
 
     def compute(self, folder: Path) -> dict[str, Any]:
         base, val = self._classes(self.data.train), self._classes(self.data.val) if self.data.val else None
-        method, backbone = self.method.fresh(), self.start.module()
+        method, backbone = self.method.fresh(), self._backbone()
         checkpoint, began = cache_folder() / "checkpoints" / f"{self.key}.pt", time.perf_counter()
         with seeded(self.seed, self.workspace.device), reusing_memory():
             shape = _output_shape(method, backbone, base)
@@ -163,8 +164,15 @@ class Train(Job):
         design = self.data.design
         return zip(design.steps, design.facts()["steps"], strict=True) if design else iter(())
 
+    def _backbone(self) -> nn.Module:
+        return self.start.module()
+
+    def _images(self, pool: Pool) -> Images:
+        return images_of(self.workspace, pool, self.built.preprocessing)
+
     def _classes(self, pool: Pool) -> Classes:
-        return Classes(images_of(self.workspace, pool, self.built.preprocessing), pool.layout.sizes)
+        images = self._images(pool)
+        return unlabelled(images, pool) if self.method.component.is_unsupervised else Classes(images, pool.layout.sizes)
 
     def _earlier_head(self, method: Method) -> nn.Module | None:
         """Training that goes on with the same method and classes goes on with its modules too."""
@@ -174,7 +182,7 @@ class Train(Job):
         return None
 
     def _build_head(self, method: Method, shape: tuple[int, ...]) -> nn.Module | None:
-        head = method.build_head(shape, len(self.data.train.layout.classes))
+        head = method.build_head(shape, 0 if method.is_unsupervised else len(self.data.train.layout.classes))
         return None if head is None else ready(head, self.workspace.device)
 
 

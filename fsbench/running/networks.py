@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 from fsbench.contracts.component import overrides
@@ -11,9 +12,11 @@ from fsbench.data.pool import Pool
 from fsbench.errors import located
 from fsbench.jobs.design import Design, Step
 from fsbench.jobs.embed import Embed, encoding_of
-from fsbench.jobs.job import Plugin, Workspace
+from fsbench.jobs.frozen import FrozenTrain, encoder_of
+from fsbench.jobs.job import Job, Plugin, Workspace
 from fsbench.jobs.network import Built, Network
 from fsbench.jobs.train import Source, Train, TrainingData
+from fsbench.jobs.view import View
 from fsbench.records.record import Used
 from fsbench.running.catalogue import Catalogue, Data
 from fsbench.running.foresight import foreseen
@@ -22,7 +25,7 @@ from fsbench.suite.choice import Choice
 from fsbench.suite.place import Place
 from fsbench.suite.plain import spelled_out
 from fsbench.suite.recipe import Recipe
-from fsbench.training.fitting import fit_recipe
+from fsbench.training.fitting import fit_inputs, fit_recipe
 
 Shared = TypeVar("Shared")
 # Reference features are a backbone's plain vectors, which most methods share.
@@ -51,7 +54,8 @@ class NetworkPlanner:
         design = self._design(backbone, data, tested, seed) if backbone.design else None
 
         def plan_training() -> Train:
-            validates = backbone.validate_on or "val" in data.pools
+            # Choosing a checkpoint takes labels too.
+            validates = (backbone.validate_on or "val" in data.pools) and not method.component.is_unsupervised
             validation = _source(validator, "val", "validation", backbone.place) if validates else None
             classes = TrainingData(base, design, validation)
             if classes.val:
@@ -66,17 +70,35 @@ class NetworkPlanner:
             operators = [operation.operator for operation in backbone.design]
             if layout := self._once((design,), lambda: foreseen(design, operators)) if design else base.pool.layout:
                 recipe_for(replace(base.pool, layout=layout))
-            return Train(self.workspace, start, method, recipe_for, classes, seed)
+            arguments = self.workspace, start, method, recipe_for, classes, seed
+            if not backbone.recipe.frozen:
+                return Train(*arguments)
+            with located(backbone.place):
+                recipe = fit_inputs(backbone.recipe, base.pool, data.dataset.augment, self.workspace.has_fast_bf16())
+            return FrozenTrain(*arguments, views=self._views(classes, start, method, recipe))
 
         return self._once((start, method, backbone.recipe, data, validator, design, seed), plan_training)
 
     def embedding(self, title: str, pool: Pool, network: Network, method: Plugin[Method], precision: str) -> Embed:
         encoding = encoding_of(method)
-        encoder = network.built if encoding == "images" else network
+        encoder = network.built if encoding == "images" else encoder_of(network)
         title = f"{title} with {encoder.built.backbone.used.name}"
         return self._once(
             (pool, encoder, encoding, precision), lambda: Embed(self.workspace, title, pool, encoder, method, precision)
         )
+
+    def _views(
+        self, data: TrainingData, network: Network, method: Plugin[Method], recipe: Recipe
+    ) -> dict[Pool, list[Job]]:
+        """What a frozen network makes of each split: the plain features, and for training some augmented views."""
+        views = {}
+        for split, source, count in ("train", data.base, recipe.views), ("val", data.validation, 0):
+            if source:
+                title = f"{source.dataset.name} ({split})"
+                plain = self.embedding(title, source.pool, network, method, recipe.precision)
+                keys = [(plain, recipe.augment or (), number + 1) for number in range(count)]
+                views[source.pool] = [plain, *(self._once(key, partial(View, *key)) for key in keys)]
+        return views
 
     def _design(self, training: Training, data: Data, tested: Data, seed: int) -> Design:
         steps = tuple(self._step(operation, data, tested) for operation in training.design)
@@ -125,3 +147,6 @@ def check_fit(pool: Pool, method: Method, network: Network | None, choice: Choic
             f"'{choice.name}' takes feature maps, and the dataset holds vectors. "
             "Give features of shape (images, channels, height, width), or images and a backbone."
         )
+    if network and pool.holds_features:  # Decoded images are always square.
+        with located(choice.place):
+            method.check_images(*pool.items.shape[2:])

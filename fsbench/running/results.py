@@ -61,7 +61,9 @@ def _record(
     is_random = facts.get("is_random") and not trainings
     if is_random:
         notes.append("untrained backbone, with random weights")
-    if trainings and trainings[-1].data.val is None:
+    if trainings and trainings[-1].method.component.is_unsupervised:
+        notes.append("trained without labels, to the last checkpoint")
+    elif trainings and trainings[-1].data.val is None:
         notes.append("last checkpoint: there are no validation classes")
     code = [subject.method.digest, *(training.method.digest for training in trainings)]
     code += [step.operator.digest for training in trainings for step, _ in training.design_steps()]

@@ -61,6 +61,8 @@ class Training:
 
     def start_seed(self, seed: int) -> int:
         """The seed of the backbone that `seed` starts from: its namesake, or the only one there is."""
+        if self.recipe.frozen and isinstance(self.start, Choice):  # So that all seeds share its features.
+            return 0
         return self.start.seeds[0] if isinstance(self.start, Training) and len(self.start.seeds) == 1 else seed
 
 
