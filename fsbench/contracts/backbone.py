@@ -1,5 +1,6 @@
 """What a backbone implements."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from torch import Tensor, nn
@@ -31,6 +32,17 @@ class Backbone(Component):
         """
         raise NotImplementedError
 
+    def build_classifier(self, preprocessing: Preprocessing) -> nn.Module | None:
+        """If it has a trained classifier head: a new module that goes on from `build`'s vectors to class scores.
+
+        It takes images, and `weights` are loaded into it too. Class addition reads the head's rows off it.
+        """
+        return None
+
+    def class_names(self) -> Sequence[str] | None:
+        """The class of each of the classifier's scores. With None they are numbered from 0."""
+        return None
+
     def preprocessing(self, usual: Preprocessing) -> Preprocessing:
         """What the network expects, given what is `usual` for the dataset."""
         return usual
@@ -59,9 +71,19 @@ class ModuleBackbone(Backbone):
     expects: Preprocessing | None = None
     """Defaults to what is usual for the dataset."""
     pretrained_on: tuple[str, ...] | str | None = (UNKNOWN,)
+    head: nn.Module | None = None
+    """For class addition: the trained linear layer that classifies the module's vectors."""
+    classes: tuple[str, ...] | None = None
+    """The names of that layer's classes."""
 
     def build(self, preprocessing: Preprocessing) -> nn.Module:
         return self.module
+
+    def build_classifier(self, preprocessing: Preprocessing) -> nn.Module | None:
+        return None if self.head is None else nn.Sequential(self.module, nn.Flatten(), self.head)
+
+    def class_names(self) -> Sequence[str] | None:
+        return self.classes
 
     def preprocessing(self, usual: Preprocessing) -> Preprocessing:
         return self.expects or usual

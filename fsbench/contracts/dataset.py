@@ -1,12 +1,17 @@
 """What a dataset implements."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from fsbench.contracts.component import Component
 from fsbench.contracts.preprocessing import Preprocessing
+
+if TYPE_CHECKING:
+    from fsbench.contracts.classifier import Classifier
 
 SPLITS = ("train", "val", "test")
 
@@ -44,6 +49,10 @@ class Dataset(Component):
     def load(self) -> Mapping[str, Split]:
         """The "train", "val" and "test" splits, or those of them that exist. Every run calls this."""
         raise NotImplementedError
+
+    def classifier(self) -> Classifier | None:
+        """For a dataset of features: the classifier head that was trained on them, if class addition is to use one."""
+        return None
 
     def locate(self) -> Path | None:
         """The folder of a dataset that has to be fetched, without reading it. `fsbench data` shows it."""

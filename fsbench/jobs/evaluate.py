@@ -11,16 +11,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fsbench.contracts.component import overrides
+from fsbench.contracts.adder import ClassAdder
 from fsbench.contracts.method import Method
 from fsbench.contracts.metric import Metric
 from fsbench.contracts.protocol import Protocol, Scores
 from fsbench.data.pool import Pool
 from fsbench.embedding import norms_of, spaced_rows, transform_pool
 from fsbench.hardware import reusing_memory, seeded, true_float32
+from fsbench.jobs.classifier import ReadClassifier
 from fsbench.jobs.embed import Embed
 from fsbench.jobs.job import Job, Plugin, Workspace
 from fsbench.jobs.network import Network
+from fsbench.training.unlabelled import content_order
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,26 +47,36 @@ class Features:
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """A method with all that it is tested on. `base` is given only if the method looks at it."""
+    """A method with all that it is tested on. `base` and `classifier` are given only if they are needed."""
 
     method: Plugin[Method]
     network: Network | None
     features: Features
     base: Features | None
+    classifier: ReadClassifier | None = None
 
     def prepare(self, features: Tensor) -> tuple[Method, Tensor]:
         """A fresh method that is ready to predict, and the pool as it wants it."""
         method = self.method.fresh()
         if self.network:
             method.attach(self.network.module() if method.inputs == "images" else None, self.network.head_for(method))
+        if self.classifier and isinstance(method, ClassAdder):
+            method.classifier = self.classifier.load(features.device)
         with torch.no_grad():
-            if self.base:
+            if self.base and method.is_unsupervised:  # Rows in class order would give the labels away.
+                method.observe_base(self.base.load(features.device)[content_order(self.base.pool)], None)
+            elif self.base:
                 labels = torch.tensor(self.base.pool.labels, device=features.device)
-                is_unsupervised = overrides(method, Method, "plan_epoch")
-                method.observe_base(self.base.load(features.device), None if is_unsupervised else labels)
+                method.observe_base(self.base.load(features.device), labels)
             else:
                 method.observe_base(None, None)
-        return method, transform_pool(method, features)
+        return method, self.transformed(method, features)
+
+    def transformed(self, method: Method, features: Tensor) -> Tensor:
+        """Any images' features, as the prepared method and its classifier want them."""
+        if self.classifier and isinstance(method, ClassAdder):
+            features = method.classifier.inputs(features)
+        return transform_pool(method, features)
 
 
 class Evaluate(Job):
@@ -79,14 +91,20 @@ class Evaluate(Job):
         metrics: Mapping[str, Plugin[Metric]],
     ) -> None:
         sources = subject.network, subject.features, subject.base
-        super().__init__(workspace, title, *(source.job for source in sources if source))
+        super().__init__(workspace, title, subject.classifier, *(source.job for source in sources if source))
         self.subject, self.setting, self.metrics = subject, setting, metrics
 
     def ingredients(self) -> list[Any]:
         subject = self.subject
         sources = [source and source.identity for source in (subject.network, subject.features, subject.base)]
         metrics = [(name, metric.digest) for name, metric in self.metrics.items()]
-        return [subject.method.digest, sources, self.setting.digest, metrics]
+        return [
+            subject.method.digest,
+            sources,
+            subject.classifier and subject.classifier.key,
+            self.setting.digest,
+            metrics,
+        ]
 
     def compute(self, folder: Path) -> dict[str, Any]:
         device, source = self.workspace.device, self.subject.features
@@ -96,16 +114,22 @@ class Evaluate(Job):
         with seeded(0, device), true_float32(), reusing_memory():
             began = time.perf_counter()
             method, features = self.subject.prepare(features)
-            scores = self.setting.fresh().evaluate(method, features, source.pool.layout, metrics)
+            scores = self.score(method, features, metrics)
             seconds = time.perf_counter() - began
-        np.save(folder / "scores.npy", np.stack([scores[name] for name in metrics]))
+        # In one row, since metrics may have different numbers of scores.
+        np.save(folder / "scores.npy", np.concatenate([scores[name] for name in metrics]))
         return {
             "seconds": float(f"{seconds:.4g}"),
+            "counts": [len(scores[name]) for name in metrics],
             "norms": norms,
             "notes": getattr(method, "notes", []),
             "provenance": {"fsbench": version("fsbench"), "torch": torch.__version__, "device": device.type},
             **(source.job.facts() if source.job else {}),
         }
 
+    def score(self, method: Method, features: Tensor, metrics: Mapping[str, Metric]) -> dict[str, Scores]:
+        return self.setting.fresh().evaluate(method, features, self.subject.features.pool.layout, metrics)
+
     def scores(self) -> dict[str, Scores]:
-        return dict(zip(self.metrics, np.load(self.result() / "scores.npy"), strict=True))
+        ends = np.cumsum(self.facts()["counts"])[:-1]
+        return dict(zip(self.metrics, np.split(np.load(self.result() / "scores.npy"), ends), strict=True))

@@ -1,10 +1,12 @@
 """What the backbones that come from a model library share."""
 
 import difflib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import field
 from typing import Any, ClassVar
+
+from pydantic import PositiveInt
 
 from fsbench import FsbenchError
 from fsbench_plugins.backbones.adjustable import AdjustableBackbone
@@ -23,6 +25,8 @@ class LibraryBackbone(AdjustableBackbone):
     """Download the library's weights, unless `weights` is given. With false, training starts from random ones."""
     options: dict[str, Any] = field(default_factory=dict)
     """Keywords for the library's constructor."""
+    classes: tuple[str, ...] | PositiveInt | None = None
+    """For class addition with your own `weights`: the names of their classifier's classes, or just how many."""
 
     def __post_init__(self) -> None:
         for option in self.options.keys() & self.reserved_options.keys():
@@ -35,6 +39,19 @@ class LibraryBackbone(AdjustableBackbone):
     def library_data(self) -> tuple[str, ...]:
         """What the library's weights were trained on."""
         raise NotImplementedError
+
+    def library_classes(self) -> Sequence[str]:
+        """The classes of the library's classifier. Empty if its weights have none."""
+        raise NotImplementedError
+
+    def class_names(self) -> Sequence[str]:
+        if isinstance(self.classes, int):
+            return [str(number) for number in range(self.classes)]
+        return self.classes or self.library_classes()
+
+    def trained_outputs(self) -> int:
+        """How many scores the classifier has, or 0 if it would be a random one."""
+        return len(self.class_names() if self.weights else self.library_classes() if self.downloads else ())
 
     def pretraining(self) -> tuple[str, ...]:
         # A checkpoint for a model that is named with its weights was probably tuned from them, unless the user says.

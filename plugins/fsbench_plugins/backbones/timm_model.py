@@ -1,4 +1,6 @@
 import math
+import re
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from torch import Tensor, nn
@@ -9,10 +11,11 @@ from fsbench_plugins.backbones.timm_tags import data_of
 from fsbench_plugins.backbones.tokens import as_maps
 
 SIDES: dict[str, Any] = {"center": "shorter", "border": "longer", "squash": "both"}
+IMAGE_TEXT = re.compile("clip|_pe_")
 
 
 class TimmModel(LibraryBackbone):
-    """Any model of timm, such as `resnet18.a1_in1k`, with its own preprocessing and without its classifier."""
+    """Any model of timm, such as `resnet18.a1_in1k`, with its own preprocessing and its classifier set aside."""
 
     citation = "Wightman. PyTorch Image Models. 2019."
     library = "timm"
@@ -47,13 +50,11 @@ class TimmModel(LibraryBackbone):
         return self.adjusted(own)
 
     def build(self, preprocessing: Preprocessing) -> nn.Module:
-        import timm
+        return self._created(preprocessing, {"num_classes": 0} | self.options)
 
-        options = {"num_classes": 0, "in_chans": preprocessing.channels, **self.options}
-        if self._config().fixed_input_size and self.size:
-            options["img_size"] = self.size
-        with self.building():
-            return Features(timm.create_model(self.model, pretrained=self.downloads, **options))
+    def build_classifier(self, preprocessing: Preprocessing) -> nn.Module | None:
+        outputs = self.trained_outputs()
+        return self._created(preprocessing, self.options | {"num_classes": outputs}) if outputs else None
 
     def adapt_weights(self, tensors: dict[str, Tensor], module: nn.Module) -> dict[str, Tensor]:
         """With `size` set, resample a transformer's positions to it, as timm does for the weights it downloads."""
@@ -73,6 +74,25 @@ class TimmModel(LibraryBackbone):
 
     def library_data(self) -> tuple[str, ...]:
         return data_of(self._config().tag or "")
+
+    def library_classes(self) -> Sequence[str]:
+        from timm.data import ImageNetInfo, infer_imagenet_subset
+
+        config = self._config()
+        if subset := infer_imagenet_subset(config.to_dict()):
+            return ImageNetInfo(subset).label_names()
+        if IMAGE_TEXT.search(self.model):  # Its last layer projects into the texts' space, and knows no classes.
+            return []
+        return config.label_names or [str(number) for number in range(config.num_classes)]
+
+    def _created(self, preprocessing: Preprocessing, options: dict[str, Any]) -> nn.Module:
+        import timm
+
+        options["in_chans"] = preprocessing.channels
+        if self._config().fixed_input_size and self.size:
+            options["img_size"] = self.size
+        with self.building():
+            return Features(timm.create_model(self.model, pretrained=self.downloads, **options))
 
     def _config(self) -> Any:
         import timm

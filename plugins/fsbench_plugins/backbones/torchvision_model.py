@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from torch import Tensor, nn
@@ -36,6 +37,19 @@ class TorchvisionModel(LibraryBackbone):
         return self.adjusted(own)
 
     def build(self, preprocessing: Preprocessing) -> nn.Module:
+        return Features(self._created(preprocessing, self.options))
+
+    def build_classifier(self, preprocessing: Preprocessing) -> nn.Module | None:
+        outputs = self.trained_outputs()
+        return self._created(preprocessing, self.options | {"num_classes": outputs}) if outputs else None
+
+    def library_classes(self) -> Sequence[str]:
+        from timm.data import ImageNetInfo  # torchvision has only descriptions, two of which are "crane".
+
+        return ImageNetInfo().label_names()
+
+    def _created(self, preprocessing: Preprocessing, given: dict[str, Any]) -> nn.Module:
+        """The model with its main classifier alone."""
         from torchvision.models import get_model
 
         name, release = self.model.partition(".")[0], self._release()
@@ -43,8 +57,12 @@ class TorchvisionModel(LibraryBackbone):
         if name.startswith("vit_"):
             options["image_size"] = preprocessing.size
         with self.building():
-            model = get_model(name, weights=release if self.downloads else None, **options | self.options)
-        return Features(model)
+            model = get_model(name, weights=release if self.downloads else None, **options | given)
+        if hasattr(model, "aux_logits"):
+            model.aux_logits = False
+            for head in AUXILIARY_HEADS:
+                setattr(model, head, None)
+        return model
 
     def library_data(self) -> tuple[str, ...]:
         return ("instagram", "imagenet-1k") if "SWAG" in self._release().name else ("imagenet-1k",)
@@ -63,15 +81,11 @@ class TorchvisionModel(LibraryBackbone):
 
 
 class Features(nn.Module):
-    """A torchvision model without its classifiers."""
+    """A torchvision model without its last layer."""
 
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.module: Any = model  # Checkpoints are matched without this name, as they are without DataParallel's.
-        if hasattr(model, "aux_logits"):
-            model.aux_logits = False
-            for name in AUXILIARY_HEADS:
-                setattr(model, name, None)
         last = [name for name, layer in model.named_modules() if isinstance(layer, nn.Linear | nn.Conv2d)][-1]
         model.set_submodule(last, nn.Identity())
 

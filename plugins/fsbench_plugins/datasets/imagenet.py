@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Literal
 
-from fsbench import FsbenchError, Split
+from fsbench import FsbenchError, Split, data_folder
 from fsbench_plugins.datasets.readers.files import listing
 from fsbench_plugins.datasets.readers.folders import read_classes
 from fsbench_plugins.datasets.readers.public import Undivided, photographs
@@ -25,7 +25,11 @@ class ImageNet(Undivided):
     images: Literal["val", "train", "both"] = "val"
     """Which of ImageNet's images to read. With `both`, the validation images are the held-out ones."""
     sample: bool = False
-    """Accept a copy that has only some of the images or classes."""
+    """Accept a copy that has only some of the images or classes. `imagenet-sample` is then looked for first."""
+
+    def locate(self) -> Path:
+        sample = data_folder() / "imagenet-sample"
+        return sample if self.sample and not self.path and sample.is_dir() else super().locate()
 
     def read_whole(self, root: Path) -> Split:
         folders = {split_named(name): root / name for name in listing(root)[0]}

@@ -30,6 +30,11 @@ class Classifier(Method):
             return weight_norm(nn.Linear(shape[0], classes, bias=False))
         return nn.Linear(shape[0], classes)
 
+    def class_weights(self) -> tuple[Tensor, Tensor | None]:
+        # With no bias, an image's length changes no answer, so cosine logits needn't normalise it.
+        assert isinstance(self.head, nn.Linear)
+        return self.head.weight * (self.scale if self.logits == "cosine" else 1), self.head.bias
+
     def batch_loss(self, features: Tensor, labels: Tensor) -> Tensor:
         if self.logits == "cosine":
             features = self.scale * normalize(features, dim=1)
