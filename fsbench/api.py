@@ -76,13 +76,14 @@ def evaluate(
     entries: Any,
     dataset: Any,
     *,
+    protocol: Any = "episodes",
     backbone: Any = None,
     metrics: Any = None,
     out: Location | None = None,
     name: str | None = None,
     device: str = "auto",
     progress: bool = True,
-    **episodes: Any,
+    **parameters: Any,
 ) -> pd.DataFrame:
     """Test methods on one dataset: `evaluate(["protonet", MyMethod], (features, labels), ways=5, shots=[1, 5])`.
 
@@ -90,14 +91,14 @@ def evaluate(
     `dataset` is as in a suite, or `(items, labels)`, or a dict of such pairs by split.
     `backbone` serves the entries that name none, and may be a torch module.
     With `out`, the board `name` is written there, in place of any earlier one of that name.
-    Other keywords are the parameters of the `episodes` protocol.
+    Other keywords are the parameters of the `protocol`, which is as in a suite.
     """
     if out is not None and name is None:
         raise FsbenchError("`out` needs a `name` for the board, so that one call doesn't replace another's results.")
     listed = entries if isinstance(entries, list | tuple) else [entries]
     benchmark = {
         "dataset": dataset,
-        "protocol": {"name": "episodes", **episodes},
+        "protocol": {**(protocol if isinstance(protocol, Mapping) else {"name": protocol}), **parameters},
         "metrics": metrics,
         "entries": [{"backbone": backbone, **as_entry(each)} for each in listed],
     }

@@ -39,6 +39,7 @@ def guarded(row: Mapping[str, Any]) -> dict[str, Any]:
 
 def _values(board: Board, row: Row) -> dict[str, Any]:
     record = row.records[0]
+    scores = record.scores[board.listing.metrics[board.metrics.index(row.metric)]]
     return {
         "benchmark": board.listing.benchmark,
         "label": row.entry.label,
@@ -56,7 +57,7 @@ def _values(board: Board, row: Row) -> dict[str, Any]:
         "gap_ci": row.gap_ci,
         "group": row.group.title,
         "seeds": len(row.records),
-        "episodes": record.scores[board.listing.metrics[board.metrics.index(row.metric)]].count,
+        "episodes": record.protocol.parameters.get("trials", scores.count),
         "seconds": float(f"{fmean(record.seconds for record in row.records):.4g}"),
         "published": row.published,
         "seen_test_classes": row.leak,

@@ -12,6 +12,7 @@ Item = TypeVar("Item")
 
 # What fits on a page of the article class.
 MOST_SETTINGS, MOST_LINES, LONGEST_UNWRAPPED = 2, 36, 32
+EPISODES_COVER = "episodes, test images and training seeds", "episodes"
 # A group's title, and a label with its rows by setting.
 Line = tuple[str, str, dict[str, Row]]
 
@@ -42,7 +43,9 @@ def _table(board: Board, metric: str, settings: Sequence[str], lines: Sequence[L
     rows = [own[setting] for _, _, own in lines for setting in settings if setting in own]
     labels = r"p{0.42\linewidth}" if any(len(label) > LONGEST_UNWRAPPED for _, label, _ in lines) else "l"
     yield from (r"\begin{table}[tp]", r"\centering", r"\small")
-    yield rf"\caption{{{latex(board.listing.title)}: {latex(metric)} in percent. {_legend(rows)}}}"
+    direction = ", where lower is better" * any(row.contest.estimates.lower_is_better for row in rows)
+    legend = _legend(rows, board.listing.covers)
+    yield rf"\caption{{{latex(board.listing.title)}: {latex(metric)} in percent{direction}. {legend}}}"
     yield from (rf"\label{{{key}}}", r"\smallskip", rf"\begin{{tabular}}{{{labels}{'r' * len(settings)}}}", r"\toprule")
     yield " & ".join(["Entry", *(rf"\multicolumn{{1}}{{c}}{{{latex(setting)}}}" for setting in settings)]) + r" \\"
     previous = None
@@ -67,10 +70,11 @@ def _cell(row: Row | None) -> str:
     return " ".join(parts)
 
 
-def _legend(rows: Sequence[Row]) -> str:
+def _legend(rows: Sequence[Row], covers: tuple[str, str] | None) -> str:
+    total, usual = (f"{covers[0]}, and training seeds", covers[1]) if covers else EPISODES_COVER
     sentences = [
-        r"$\pm$ is the total 95\% interval, over episodes, test images and training seeds;",
-        "in brackets is the usual one, over episodes alone.",
+        rf"$\pm$ is the total 95\% interval, over {latex(total)};",
+        f"in brackets is the usual one, over {latex(usual)} alone.",
         "Bold entries are beaten by none of their group in paired tests.",
         *[r"$^\dagger$One training seed."] * any(row.has_one_seed for row in rows),
         *[r"$^\ddagger$The backbone has seen test classes."] * any(row.leak for row in rows),

@@ -11,7 +11,9 @@ def terminal_text(board: Board) -> str:
     parts = []
     for metric in board.metrics:
         lines = [line for table in board.tables_in(metric) for line in _lines(board, table)]
-        headers = ["", "rank", "entry", one_line(metric), "total", "usual", "gap to leader"]
+        is_cost = any(row.contest.estimates.lower_is_better for row in board.rows if row.metric == metric)
+        heading = one_line(metric) + " (lower is better)" * is_cost
+        headers = ["", "rank", "entry", heading, "total", "usual", "gap to leader"]
         alignment = ["left", "right", "left", "right", "right", "right", "right"]
         parts.append(tabulate(lines, headers, disable_numparse=True, colalign=alignment))
     return "\n".join(["\n\n".join(parts), *map(one_line, _remarks(board))])
