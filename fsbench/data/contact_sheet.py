@@ -1,7 +1,7 @@
 """A picture of a dataset: a column for each split, and in it a row for each of some classes."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import distribution
 
@@ -18,29 +18,41 @@ TILE, GAP, CAPTION, HEADING, MARGIN = 84, 2, 22, 28, 16  # pixels
 COLUMN = IMAGES_PER_CLASS * (TILE + GAP)
 
 
+@dataclass(frozen=True)
+class Column:
+    pool: Pool
+    remarks: Mapping[int, str]
+    """The classes to show, each with what its caption adds."""
+
+
 def contact_sheet(pools: Mapping[str, Pool], usual: Preprocessing) -> Image.Image:
-    """Evenly spaced classes and images, scaled and cropped as is `usual` for the dataset."""
+    """Evenly spaced classes of each split."""
+    shown = {split: spread(len(pool.layout.classes), CLASSES) for split, pool in pools.items()}
+    return sheet_of({split: Column(pool, dict.fromkeys(shown[split], "")) for split, pool in pools.items()}, usual)
+
+
+def sheet_of(columns: Mapping[str, Column], usual: Preprocessing) -> Image.Image:
+    """Columns by their titles. Images are evenly spaced in their class, and scaled and cropped as is `usual`."""
     size = min(usual.size, TILE)
     wanted = replace(usual, size=size, resize=(usual.resize or usual.size) * size // usual.size)
-    columns = [_column(split, pool, wanted) for split, pool in pools.items()]
-    height = max(column.height for column in columns) + 2 * MARGIN
-    sheet = Image.new("RGB", (MARGIN + len(columns) * (COLUMN + MARGIN), height), "gainsboro")
-    for number, column in enumerate(columns):
+    drawn = [_column(title, column, wanted) for title, column in columns.items()]
+    height = max(column.height for column in drawn) + 2 * MARGIN
+    sheet = Image.new("RGB", (MARGIN + len(drawn) * (COLUMN + MARGIN), height), "gainsboro")
+    for number, column in enumerate(drawn):
         sheet.paste(column, (MARGIN + number * (COLUMN + MARGIN), MARGIN))
     return sheet
 
 
-def _column(split: str, pool: Pool, wanted: Preprocessing) -> Image.Image:
-    classes, sizes = pool.layout.classes, pool.layout.sizes
-    shown, starts = _spread(len(classes), CLASSES), np.cumsum((0, *sizes))
-    column = Image.new("RGB", (COLUMN, HEADING + len(shown) * (CAPTION + TILE)), "gainsboro")
-    pen = ImageDraw.Draw(column)
-    pen.text((0, 0), f"{split}: {len(shown)} of {len(classes):,} classes", "black", _font(18))
-    for line, label in enumerate(shown):
+def _column(title: str, shown: Column, wanted: Preprocessing) -> Image.Image:
+    classes, sizes, count = shown.pool.layout.classes, shown.pool.layout.sizes, len(shown.remarks)
+    column, starts = Image.new("RGB", (COLUMN, HEADING + count * (CAPTION + TILE)), "gainsboro"), np.cumsum((0, *sizes))
+    pen, heading = ImageDraw.Draw(column), f"{title}: {count} of {len(classes):,} classes"
+    pen.text((0, 0), heading, "black", _font(max(9, min(18, int(18 * COLUMN / _font(18).getlength(heading))))))
+    for line, (label, remark) in enumerate(shown.remarks.items()):
         top = HEADING + line * (CAPTION + TILE)
-        pen.text((0, top + 5), f"{' '.join(classes[label].split())} ({sizes[label]:,})", "black", _font(13))
-        rows = [starts[label] + offset for offset in _spread(sizes[label], IMAGES_PER_CLASS)]
-        for place, tile in enumerate(_tiles(pool, rows, classes[label], wanted)):
+        pen.text((0, top + 5), f"{' '.join(classes[label].split())} ({sizes[label]:,}){remark}", "black", _font(13))
+        rows = [starts[label] + offset for offset in spread(sizes[label], IMAGES_PER_CLASS)]
+        for place, tile in enumerate(_tiles(shown.pool, rows, classes[label], wanted)):
             column.paste(tile, (place * (TILE + GAP), top + CAPTION))
     return column
 
@@ -48,11 +60,12 @@ def _column(split: str, pool: Pool, wanted: Preprocessing) -> Image.Image:
 def _tiles(pool: Pool, rows: list[int], label: str, wanted: Preprocessing) -> list[Image.Image]:
     items, names = [pool.items[pool.order[row]] for row in rows], [pool.name(row) for row in rows]
     pixels = np.empty((len(rows), wanted.size, wanted.size, wanted.channels), np.uint8)
-    decode_pool(open_pool(Split(items, [label] * len(rows), names=names)), wanted, pixels, 1, lambda done: None)
+    few = open_pool(Split(items, [label] * len(rows), names=names))
+    decode_pool(replace(few, order=np.arange(len(rows)), turns=pool.turns[rows]), wanted, pixels, 1, lambda done: None)
     return [Image.fromarray(each.squeeze()).resize((TILE, TILE), Image.Resampling.NEAREST) for each in pixels]
 
 
-def _spread(count: int, most: int) -> list[int]:
+def spread(count: int, most: int) -> list[int]:
     return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
 
 

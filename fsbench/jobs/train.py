@@ -21,7 +21,7 @@ from fsbench.jobs.decode import images_of
 from fsbench.jobs.design import Design, Step
 from fsbench.jobs.job import Job, Plugin, Workspace
 from fsbench.jobs.network import Built, Network, ready
-from fsbench.records.record import DesignStep, Reference, TrainingRun, Used
+from fsbench.records.record import Used
 from fsbench.suite.recipe import Recipe
 from fsbench.training.loop import train
 from fsbench.training.unlabelled import unlabelled
@@ -146,19 +146,6 @@ class Train(Job):
             load_weights(head, self.result() / HEAD)
         return head
 
-    def summary(self) -> TrainingRun:
-        facts, validation = self.facts(), self.data.validation
-        return TrainingRun(
-            method=self.method.used,
-            dataset=self.data.dataset,
-            fingerprint=self.data.base.pool.layout.fingerprint,
-            design=[_step_summary(step, outcome) for step, outcome in self.design_steps()],
-            validated_on=validation.dataset if validation and validation.dataset != self.data.dataset else None,
-            recipe=self.recipe.model_dump(),
-            seed=self.seed,
-            **{name: facts[name] for name in ("best_step", "losses", "accuracies", "norms", "seconds")},
-        )
-
     def design_steps(self) -> Iterator[tuple[Step, dict[str, Any]]]:
         """Each step of its design, with what came of it."""
         design = self.data.design
@@ -189,15 +176,6 @@ class Train(Job):
 def history_of(network: Network | None) -> list[Train]:
     """The trainings that a network went through, earliest first."""
     return [*history_of(network.start), network] if isinstance(network, Train) else []
-
-
-def _step_summary(step: Step, outcome: dict[str, Any]) -> DesignStep:
-    reference, pretrained_on = None, outcome.pop("pretrained_on")
-    if step.features:
-        network = step.features.network
-        trainings = [training.summary() for training in history_of(network)]
-        reference = Reference(backbone=network.built.backbone.used, pretrained_on=pretrained_on, training=trainings)
-    return DesignStep(operator=step.operator.used, reference=reference, uses_test_classes=bool(step.test), **outcome)
 
 
 def _norms(method: Method, images: Images, precision: str) -> tuple[float, float]:

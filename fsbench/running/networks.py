@@ -48,36 +48,12 @@ class NetworkPlanner:
 
         tested, data = tested or data, self.catalogue.data(backbone.dataset) if backbone.dataset else data
         start = self.network(backbone.start, data, backbone.start_seed(seed), tested)
-        method, base = self.catalogue.plugin(backbone.method), _source(data, "train", "training", backbone.place)
-        check_fit(base.pool, method.component, start, backbone.method)
-        validator = self.catalogue.data(backbone.validate_on) if backbone.validate_on else data
+        method, validator = self.catalogue.plugin(backbone.method), self._validator(backbone, data)
         design = self._design(backbone, data, tested, seed) if backbone.design else None
-
-        def plan_training() -> Train:
-            # Choosing a checkpoint takes labels too.
-            validates = (backbone.validate_on or "val" in data.pools) and not method.component.is_unsupervised
-            validation = _source(validator, "val", "validation", backbone.place) if validates else None
-            classes = TrainingData(base, design, validation)
-            if classes.val:
-                check_fit(classes.val, method.component, start, backbone.method)
-
-            def recipe_for(train: Pool) -> Recipe:
-                fast_bf16, augment = self.workspace.has_fast_bf16(), data.dataset.augment
-                with located(backbone.place):
-                    return fit_recipe(backbone.recipe, method.component, train, classes.val, augment, fast_bf16)
-
-            # A recipe that can't fit is refused now, and not when the classes are known.
-            operators = [operation.operator for operation in backbone.design]
-            if layout := self._once((design,), lambda: foreseen(design, operators)) if design else base.pool.layout:
-                recipe_for(replace(base.pool, layout=layout))
-            arguments = self.workspace, start, method, recipe_for, classes, seed
-            if not backbone.recipe.frozen:
-                return Train(*arguments)
-            with located(backbone.place):
-                recipe = fit_inputs(backbone.recipe, base.pool, data.dataset.augment, self.workspace.has_fast_bf16())
-            return FrozenTrain(*arguments, views=self._views(classes, start, method, recipe))
-
-        return self._once((start, method, backbone.recipe, data, validator, design, seed), plan_training)
+        return self._once(
+            (start, method, backbone.recipe, data, validator, design, seed),
+            lambda: self._train(backbone, start, data, validator, design, seed),
+        )
 
     def embedding(self, title: str, pool: Pool, network: Network, method: Plugin[Method], precision: str) -> Embed:
         encoding = encoding_of(method)
@@ -86,6 +62,43 @@ class NetworkPlanner:
         return self._once(
             (pool, encoder, encoding, precision), lambda: Embed(self.workspace, title, pool, encoder, method, precision)
         )
+
+    def _validator(self, training: Training, data: Data) -> Data | None:
+        """The dataset whose validation classes choose the checkpoint. That takes labels, as training does."""
+        if self.catalogue.component(training.method).is_unsupervised:
+            if training.validate_on:
+                raise training.place.error(
+                    "this method trains without labels, and isn't validated. Drop `validate_on`."
+                )
+            return None
+        if training.validate_on:
+            return self.catalogue.data(training.validate_on)
+        return data if "val" in data.pools else None
+
+    def _train(
+        self, training: Training, start: Network, data: Data, validator: Data | None, design: Design | None, seed: int
+    ) -> Train:
+        method, place = self.catalogue.plugin(training.method), training.place
+        base = _source(data, "train", "training", place)
+        classes = TrainingData(base, design, _source(validator, "val", "validation", place) if validator else None)
+        for pool in filter(None, [base.pool, classes.val]):
+            check_fit(pool, method.component, start, training.method)
+        fast_bf16, augment = self.workspace.has_fast_bf16(), data.dataset.augment
+
+        def recipe_for(train: Pool) -> Recipe:
+            with located(place):
+                return fit_recipe(training.recipe, method.component, train, classes.val, augment, fast_bf16)
+
+        # A recipe that can't fit is refused now, and not when the classes are known.
+        operators = [operation.operator for operation in training.design]
+        if layout := self._once((design,), lambda: foreseen(design, operators)) if design else base.pool.layout:
+            recipe_for(replace(base.pool, layout=layout))
+        arguments = self.workspace, start, method, recipe_for, classes, seed
+        if not training.recipe.frozen:
+            return Train(*arguments)
+        with located(place):
+            recipe = fit_inputs(training.recipe, base.pool, augment, fast_bf16)
+        return FrozenTrain(*arguments, views=self._views(classes, start, method, recipe))
 
     def _views(
         self, data: TrainingData, network: Network, method: Plugin[Method], recipe: Recipe
@@ -101,10 +114,11 @@ class NetworkPlanner:
         return views
 
     def _design(self, training: Training, data: Data, tested: Data, seed: int) -> Design:
+        pool = data.pool("train", "training", training.place)
         steps = tuple(self._step(operation, data, tested) for operation in training.design)
         operators = (operation.operator for operation in training.design)
         names = ", then ".join(spelled_out(each.name, each.parameters, each.place.folder) for each in operators)
-        title, pool = f"{data.used.name} by {names}, seed {seed}", data.pools["train"]
+        title = f"{data.used.name} by {names}, seed {seed}"
         return self._once((pool, steps, seed), lambda: Design(self.workspace, title, pool, steps, seed))
 
     def _step(self, operation: Operation, data: Data, tested: Data) -> Step:

@@ -12,6 +12,7 @@ from fsbench.records.scores import PackedScores
 from fsbench.running.causes import is_a_verdict
 from fsbench.running.leaks import seen_test_classes
 from fsbench.running.planner import Contender, Task
+from fsbench.running.summaries import summaries
 from fsbench.suite.plain import plain, spelled_out
 
 
@@ -83,7 +84,7 @@ def _record(
         backbone=network.built.backbone.used if network else None,
         precision=precision,
         network=network.identity if network and (trainings or is_random) else None,
-        training=[training.summary() for training in trainings],
+        training=summaries(network),
         pretrained_on=pretrained_on,
         seen_test_classes=seen_test_classes(pool, task.data.dataset.origin, pretrained_on, trainings),
         norms=facts["norms"],

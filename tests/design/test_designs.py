@@ -1,6 +1,7 @@
 """Designs in a suite, from planning to the board."""
 
 import csv
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -8,12 +9,15 @@ import numpy as np
 import pytest
 import torch
 import yaml
+from PIL import Image
 
 import fsbench
+from fsbench.data.contact_sheet import CAPTION, TILE
 from fsbench.records.record import Record
 from fsbench.registry.hooks import listening
 from samples import Jobs, pictures, write_folder
 
+ROOT = Path(__file__).parents[2]
 PLUGINS = """
 import numpy as np
 import torch
@@ -241,6 +245,31 @@ def test_a_design_cant_look_at_its_own_backbone(run):
     assert "in a circle" in run(entry(CLOSEST), backbones=circular).stderr
 
 
+def test_pictures_of_a_design_train_only_its_reference(run, cli):
+    closest = entry({"name": "closest", "classes": 3, "features": "oracle"}, "$close$")
+    split = entry({"name": "split", "parts": 4, "features": "oracle"}, "split")
+    assert run(closest, split, entry(None, "plain"), options=["--dry-run"]).exit_code == 0
+    with listening(jobs := Jobs()):
+        assert cli("picture", "closeness", "$close$", "split", "--to", "c.svg").exit_code == 0
+        assert cli("picture", "design", "split", "--class", "class2", "--to", "one.png").exit_code == 0
+        assert cli("picture", "design", "split", "--to", "some.png").exit_code == 0
+        assert cli("picture", "diversity", "split", "--to", "d.pdf").exit_code == 0
+    assert jobs.stages.count("train") == 1 and jobs.stages.count("embed") == 2
+    assert "keeps 3 of 8 classes" in Path("c.svg").read_text() and Path("d.pdf").stat().st_size > 10_000
+    assert Image.open("some.png").height - Image.open("one.png").height == pytest.approx(4 * (CAPTION + TILE), abs=1)
+    assert "has no `design`" in cli("picture", "design", "plain", "--to", "x.png").stderr
+    assert "keeps no class 'pear'" in cli("picture", "design", "split", "--class", "pear", "--to", "x.png").stderr
+
+
+def test_the_manual(cli, project):
+    page = (ROOT / "docs" / "base-design.md").read_text(encoding="utf-8")
+    suite, own_entry = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
+    (project / "mine.py").write_text(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0])
+    (project / "suite.yaml").write_text("plugins: [mine.py]\n" + suite + re.sub("(?m)^", "      ", own_entry))
+    assert "design glyphs by typical" in cli("run", "suite.yaml", "--dry-run").stdout
+    assert cli("check", "mine.py").exit_code == 0
+
+
 def test_the_study_is_valid_without_its_data(cli):
-    result = cli("run", Path(__file__).parents[2] / "studies" / "base-design.yaml", "--all", "--dry-run")
+    result = cli("run", ROOT / "studies" / "base-design.yaml", "--all", "--dry-run")
     assert result.exit_code == 0 and result.stdout.count("download, and all that follows") == 5
