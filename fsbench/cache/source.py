@@ -80,9 +80,11 @@ def _release_at(package: str, places: tuple[str, ...]) -> str | None:
     distributions = list(metadata.distributions(name=DISTRIBUTIONS.get(package, package)))[:1] or [
         metadata.distribution(name) for name in _distributions_by_package().get(package, ())
     ]
-    if any(distribution.read_text("direct_url.json") for distribution in distributions) and not _is_compiled(places):
-        return None
-    return " ".join(sorted(distribution.version for distribution in distributions)) or None
+    versions = " ".join(sorted(distribution.version for distribution in distributions))
+    if not any(distribution.read_text("direct_url.json") for distribution in distributions):
+        return versions or None
+    # From a path or a repository, the same version can be installed again with other code.
+    return f"{versions} {_installed_digest(package, distributions)}" if _is_compiled(places) else None
 
 
 _distributions_by_package = cache(metadata.packages_distributions)
@@ -91,6 +93,13 @@ _distributions_by_package = cache(metadata.packages_distributions)
 def _is_compiled(places: tuple[str, ...]) -> bool:
     # Such as torch from a wheel file: far too large to follow, and its Python files aren't what it runs.
     return any(file.suffix in (".so", ".pyd") for place in places[1:] for file in Path(place).iterdir())
+
+
+def _installed_digest(package: str, distributions: Iterable[metadata.Distribution]) -> str:
+    """Of the hashes that the installer noted for the package's files. Those of scripts depend on the environment."""
+    lines = (line for each in distributions for line in (each.read_text("RECORD") or "").splitlines())
+    hashed = sorted(line for line in lines if line.startswith(f"{package}/") and ".pyc," not in line)
+    return hashlib.sha256("".join(hashed).encode()).hexdigest()
 
 
 def read_module(name: str) -> tuple[str, set[str]]:
