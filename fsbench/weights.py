@@ -19,6 +19,10 @@ def save_weights(state: dict[str, Tensor], path: Path) -> None:
 def load_weights(module: nn.Module, path: Path) -> None:
     """Load a safetensors file that matches the module exactly."""
     try:
-        module.load_state_dict(safetensors.torch.load_file(path))
+        # An emptied state dict keeps the layers' version numbers, without which some networks refuse one.
+        state = module.state_dict()
+        state.clear()
+        state.update(safetensors.torch.load_file(path))
+        module.load_state_dict(state)
     except (RuntimeError, OSError, safetensors.SafetensorError) as error:
         raise FsbenchError(f"can't load {path}: {describe(error)}. Give this backbone's own weights.") from error

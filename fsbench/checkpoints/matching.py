@@ -47,7 +47,9 @@ def load_matching(module: nn.Module, tensors: Mapping[str, Tensor]) -> None:
     if any(not torch.equal(given[name], other[name]) for other in others for name in wanted):
         keys = " and ".join(f"'{prefix[:-1]}'" for prefix in fitting)
         raise FsbenchError(f"it holds several such networks, under {keys}. Choose one with `weights_key`.")
-    module.load_state_dict({name: given.get(unwrapped(name), tensor) for name, tensor in own.items()})
+    # In place, to keep the layers' version numbers, without which some networks refuse a state dict.
+    own.update({name: given.get(unwrapped(name), tensor) for name, tensor in own.items()})
+    module.load_state_dict(own)
 
 
 def _under(tensors: Mapping[str, Tensor], prefix: str) -> dict[str, Tensor]:

@@ -10,8 +10,10 @@ from torch import nn
 
 import fsbench
 from fsbench import FsbenchError
+from fsbench.checkpoints.matching import load_matching
 from fsbench.checkpoints.reading import read_checkpoint
 from fsbench.contracts.backbone import ModuleBackbone
+from fsbench.weights import load_weights, save_weights
 from fsbench_plugins.backbones.conv4 import Conv4
 from fsbench_plugins.backbones.resnet import ResNet
 from networks import assert_same, built, noise, saved, weathered
@@ -166,3 +168,20 @@ def test_versions_and_class_names_may_lie_beside_the_weights(tmp_path):
     content = {"model": {"weight": torch.ones(2)}, "torch": torch.__version__, "classes": np.array(["a", "b"])}
     torch.save(content, tmp_path / "best.pt")
     assert list(read_checkpoint(tmp_path / "best.pt")) == ["model.weight"]
+
+
+class Versioned(nn.Linear):
+    """As torchvision's MNASNet, it refuses a state dict that doesn't say which version it is for."""
+
+    def _load_from_state_dict(self, state, prefix, metadata, *rest):
+        if "version" not in metadata:
+            raise ValueError("no version")
+        super()._load_from_state_dict(state, prefix, metadata, *rest)
+
+
+def test_a_network_that_asks_for_its_version_loads(tmp_path):
+    source, matched, loaded = (Versioned(2, 2) for _ in range(3))
+    save_weights(source.state_dict(), tmp_path / "w.safetensors")
+    load_matching(matched, dict(source.state_dict()))
+    load_weights(loaded, tmp_path / "w.safetensors")
+    assert torch.equal(matched.weight, source.weight) and torch.equal(loaded.weight, source.weight)
