@@ -10,6 +10,7 @@ from fsbench.checks.agreement import TOLERANCE, distances, require_agreement
 from fsbench.checks.report import BrokenContractError, Check, NotApplicableError
 from fsbench.checks.rig import Rig
 from fsbench.checks.samples import EPISODES, cases
+from fsbench.contracts.method import NoMethod
 from fsbench.errors import FsbenchError
 from fsbench.hardware import seeded
 
@@ -127,9 +128,19 @@ def _require_finite_or_refusal(rig: Rig) -> None:
             raise BrokenContractError(f"{error} To refuse such input, raise FsbenchError.") from error
 
 
-CHECKS: list[Check[Rig]] = [
-    Check("encode", steps.encode, is_basic=True),
-    Check("transform", steps.transform, is_basic=True),
+def _on_episodes(check: Check[Rig]) -> Check[Rig]:
+    """The check, but for methods that serve retrieval alone."""
+
+    def run(rig: Rig) -> None:
+        own = "retrieval_vectors", "refine_queries", "batch_loss", "episode_loss"
+        if not rig.has("predict") and (isinstance(rig.method, NoMethod) or any(map(rig.has, own))):
+            raise NotApplicableError("it has no `predict`, and so serves retrieval alone")
+        check.run(rig)
+
+    return replace(check, run=run)
+
+
+EPISODE_CHECKS: list[Check[Rig]] = [
     Check("shape", shape, is_basic=True),
     Check("finite", finite, is_basic=True),
     Check("repeatable", repeatable, is_basic=True),
@@ -142,5 +153,11 @@ CHECKS: list[Check[Rig]] = [
     Check("negative features", negative_features),
     Check("no base classes", no_base_classes),
     Check("untrained", untrained),
+]
+CHECKS: list[Check[Rig]] = [
+    Check("encode", steps.encode, is_basic=True),
+    Check("transform", steps.transform, is_basic=True),
+    *map(_on_episodes, EPISODE_CHECKS),
+    Check("retrieval", steps.retrieval),
     Check("loss", steps.loss),
 ]

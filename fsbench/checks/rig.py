@@ -8,6 +8,8 @@ from torch import Tensor, nn
 
 from fsbench.checks.report import BrokenContractError
 from fsbench.checks.samples import CLASSES, Case, TinyBackbone, cases, pictures
+from fsbench.contracts.adder import ClassAdder
+from fsbench.contracts.classifier import Classifier
 from fsbench.contracts.component import overrides
 from fsbench.contracts.episodes import Episodes
 from fsbench.contracts.method import Method
@@ -54,8 +56,10 @@ class Rig:
         method.attach(copy.deepcopy(self._backbone) if method.inputs == "images" else None, head)
         if self.has("observe_base"):
             with seeded(0, self.device):
-                labels = self.labels.clone() if self._has_base and not self.has("plan_epoch") else None
+                labels = self.labels.clone() if self._has_base and not method.is_unsupervised else None
                 method.observe_base(self.base_features.clone() if self._has_base else None, labels)
+        if isinstance(method, ClassAdder):
+            method.classifier = Classifier.at_random(CLASSES, self.features.shape[1], self.device)
         return method
 
     @cached_property
@@ -66,7 +70,7 @@ class Rig:
         method.attach(copy.deepcopy(self._backbone), None)
         with seeded(0, self.device), torch.no_grad():
             sample = self._backbone(images) if method.inputs == "images" else Method.encode(method, images)
-            head = method.build_head(tuple(sample.shape[1:]), CLASSES)
+            head = method.build_head(tuple(sample.shape[1:]), 0 if method.is_unsupervised else CLASSES)
             # In place of training: a layer that starts at zero would hide all that comes before it.
             for weights in () if head is None else head.parameters():
                 weights.add_(torch.randn_like(weights), alpha=0.05)

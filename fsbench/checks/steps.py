@@ -11,6 +11,7 @@ from fsbench.checks.report import BrokenContractError, NotApplicableError
 from fsbench.checks.rig import Rig
 from fsbench.checks.samples import cases
 from fsbench.contracts.method import Method
+from fsbench.embedding import transform_pool
 
 
 @torch.no_grad()
@@ -28,8 +29,20 @@ def transform(rig: Rig) -> None:
 
 
 @torch.no_grad()
+def retrieval(rig: Rig) -> None:
+    method = rig.fresh()
+    if not (rig.has("retrieval_vectors") or method.refines_with):
+        raise NotApplicableError("it has no steps of its own for retrieval")
+    features = transform_pool(method, rig.features.clone())
+    _require_image_by_image(method.retrieval_vectors, features, "`retrieval_vectors`")
+    if method.refines_with:
+        groups = torch.stack([features.roll(shift, 0) for shift in range(1 + method.refines_with)], dim=1)
+        _require_image_by_image(lambda own: method.refine_queries(own[:, 0], own[:, 1:]), groups, "`refine_queries`")
+
+
+@torch.no_grad()
 def require_inputs_unchanged(rig: Rig) -> None:
-    labels = None if rig.has("plan_epoch") else rig.labels.clone()
+    labels = None if rig.method.is_unsupervised else rig.labels.clone()
     calls: dict[str, tuple[Callable[[Tensor], object], Tensor]] = {
         "encode": (rig.attached()[0].encode, rig.images),
         "transform": (rig.fresh().transform, rig.features),
@@ -91,7 +104,7 @@ def _features(method: Method, images: Tensor) -> Tensor:
 def _batch(rig: Rig, method: Method) -> tuple[Tensor, Tensor]:
     """Rows and their targets: the first batch that the method plans, or else a random one."""
     order = torch.randperm(len(rig.images), device=rig.device)
-    if not rig.has("plan_epoch"):
+    if not method.is_unsupervised:
         return order[:64], rig.labels[order[:64]]
     for indices, targets in method.plan_epoch(lambda: rig.features[order]):
         return order[indices], targets.to(rig.device)

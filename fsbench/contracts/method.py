@@ -54,19 +54,19 @@ class Method(Component):
         """Map each image's features on its own. This runs once on the whole pool, and not once an episode."""
         return normalize(features, dim=1) if self.normalize else features
 
-    def project(self, features: Tensor) -> Tensor:
+    def retrieval_vectors(self, features: Tensor) -> Tensor:
         """The vectors that retrieval compares by cosine: (images, d). Each comes from its own image's features."""
         return features.flatten(1)
 
     @property
     def refines_with(self) -> int:
-        """How many neighbours `refine` gets. With 0 it isn't called."""
+        """How many neighbours `refine_queries` gets. With 0 it isn't called."""
         return 0
 
-    def refine(self, queries: Tensor, neighbours: Tensor) -> Tensor:
+    def refine_queries(self, queries: Tensor, neighbours: Tensor) -> Tensor:
         """New vectors to search with, from the features of queries (queries, ...) and of their nearest other images.
 
-        `neighbours` is (queries, neighbours, ...), nearest first. The result is like that of `project`.
+        `neighbours` is (queries, neighbours, ...), nearest first. The result is like that of `retrieval_vectors`.
         """
         raise NotImplementedError
 
@@ -105,6 +105,9 @@ class Method(Component):
 
     def check_training_set(self, images: int) -> None:
         """Raise FsbenchError if it can't train on this many images. It is called before any work starts."""
+
+    def check_images(self, height: int, width: int) -> None:
+        """Raise FsbenchError if it can't take inputs of this size, as a dataset of floats may have."""
 
     def note(self, text: str) -> None:
         """Put a remark on this method's row of the board."""

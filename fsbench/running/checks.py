@@ -4,10 +4,12 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from fsbench.contracts.component import overrides
-from fsbench.contracts.method import Method
-from fsbench.errors import PluginError, located
+from fsbench.contracts.method import Method, NoMethod
+from fsbench.contracts.protocol import Protocol
+from fsbench.errors import FsbenchError, PluginError, located, suggestion
+from fsbench.registry.index import providers
 from fsbench.running.catalogue import Catalogue
-from fsbench.suite.backbones import Training
+from fsbench.suite.backbones import Training, choices_behind, lineage
 from fsbench.suite.choice import Choice
 from fsbench.suite.entries import Candidate
 from fsbench.suite.model import Benchmark, Suite
@@ -32,37 +34,59 @@ def check_suite(suite: Suite, selected: Collection[Benchmark], catalogue: Catalo
 
 
 def _check_benchmark(benchmark: Benchmark, catalogue: Catalogue) -> Rows:
-    rows = rows_of(benchmark)
-    for choice in (benchmark.dataset, *rows.metrics.values()):
-        catalogue.component(choice)
+    rows, protocol = rows_of(benchmark), catalogue.component(benchmark.protocol)
+    catalogue.component(benchmark.dataset)
+    for metric in rows.metrics.values():
+        _check_metric(metric, protocol, catalogue)
     for entry in benchmark.entries:
         for candidate in entry.candidates:
-            _check_method(candidate, catalogue)
+            _check_method(candidate, protocol, catalogue)
             _check_backbone(candidate.backbone, catalogue)
     return rows
 
 
-def _check_method(candidate: Candidate, catalogue: Catalogue) -> None:
+def _check_metric(choice: Choice, protocol: Protocol, catalogue: Catalogue) -> None:
+    own = protocol.own_metrics()
+    if protocol.own_metric(choice.name) and choice.given:
+        return
+    if own and not choice.given and choice.name not in {provider.name for provider in providers("metric")}:
+        raise PluginError(f"{choice.place}: no metric is named '{choice.name}'. {suggestion(choice.name, own)}")
+    if (family := catalogue.component(choice).family) != protocol.family:
+        remedy = suggestion(choice.name, own or protocol.default_metrics)
+        raise choice.place.error(f"'{choice.name}' is a metric for {family}, not for {protocol.family}. {remedy}")
+
+
+def _check_method(candidate: Candidate, protocol: Protocol, catalogue: Catalogue) -> None:
     choice, backbone = candidate.method, candidate.backbone
     method: Method = catalogue.component(choice)
-    if not overrides(method, Method, "predict"):
-        raise choice.place.error(f"'{choice.name}' has no `predict`, so it can't be tested. Give it one.")
+    try:
+        protocol.check_method(method)
+    except FsbenchError as error:
+        if isinstance(method, NoMethod):
+            cause = "this protocol tests a method, and the entry names none. Add `method: NAME`, or use `retrieval`."
+            raise choice.place.error(cause) from None
+        raise choice.place.error(f"'{choice.name}' {error}") from None
     if method.inputs not in ("vectors", "maps", "images"):
         raise choice.place.error(f"'{choice.name}' has inputs = '{method.inputs}'. Set vectors, maps or images.")
     trainer = catalogue.component(backbone.method) if isinstance(backbone, Training) else None
     if method.needs_training and type(trainer) is not type(method):
         raise choice.place.error(f"'{choice.name}' works only after its own training. Add `backbone` and `train`.")
+    if isinstance(backbone, Training) and backbone.recipe.frozen and type(trainer) is not type(method):
+        raise choice.place.error(
+            f"the backbone was frozen, so all that its training learned is in the modules of '{backbone.method.name}'. "
+            "Give the entry that method."
+        )
     if backbone is None and (method.inputs == "images" or overrides(method, Method, "encode")):
         raise choice.place.error(f"'{choice.name}' works on images. Give the entry a `backbone`.")
 
 
 def _check_backbone(backbone: Choice | Training | None, catalogue: Catalogue) -> None:
-    while isinstance(backbone, Training):
-        method = catalogue.component(backbone.method)
-        with located(backbone.place):
-            check_trainable(method, backbone.recipe)
-        if backbone.dataset:
-            catalogue.component(backbone.dataset)
-        backbone = backbone.start
-    if backbone:
-        catalogue.component(backbone)
+    for choice in choices_behind(backbone):
+        catalogue.component(choice)
+    for training in lineage(backbone):
+        if isinstance(training, Training):
+            method = catalogue.component(training.method)
+            with located(training.place):
+                check_trainable(method, training.recipe)
+                if method.is_unsupervised and training.validate_on:
+                    raise FsbenchError("this method uses no labels, not even to validate. Remove `validate_on`.")

@@ -111,6 +111,10 @@ def _facts(record: Record, with_parameters: bool) -> dict[str, Any]:
         "the method": plugin(record.method),
         "the backbone": plugin(record.backbone),
         "the training": trainings,
+        "the design": [
+            (plugin(step.operator), plugin(step.reference and step.reference.backbone)) for step in record.design_steps
+        ],
+        "whether it is an analysis": record.is_analysis,
         "`transductive`": record.transductive,
         "`pretrained_on`": record.pretrained_on,
         "`seen_test_classes`": record.seen_test_classes,

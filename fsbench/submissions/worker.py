@@ -19,7 +19,7 @@ from fsbench.running.runner import execute
 from fsbench.running.writers import Writer
 from fsbench.submissions.admission import entered, terms_of
 from fsbench.submissions.trial import FINDINGS, ORDER, RESULTS, Findings, Order
-from fsbench.suite.backbones import Training
+from fsbench.suite.backbones import choices_behind
 from fsbench.suite.choice import Choice
 from fsbench.suite.entries import Entry
 from fsbench.suite.model import read_suite
@@ -37,7 +37,7 @@ def problems_of(order: Order, results: Path) -> list[str]:
         listening(Writer(with_boards=False), ProgressBars()),
         planned(suite, [benchmark], device=order.device) as plans,
     ):
-        if (found := plans[0].tasks[0].data.pools["test"].layout.fingerprint) != pinned:
+        if (found := plans[0].tasks[0].layout.fingerprint) != pinned:
             raise FsbenchError(
                 f"the test classes here have the fingerprint {found}, and the benchmark is pinned to {pinned}. "
                 "Move this copy of the dataset away, so that the publisher's is downloaded."
@@ -64,12 +64,7 @@ def _broken_contracts(entry: Entry, order: Order) -> Iterator[str]:
 def _choices(entry: Entry) -> Iterator[Choice]:
     for candidate in entry.candidates:
         yield candidate.method
-        backbone = candidate.backbone
-        while isinstance(backbone, Training):
-            yield from filter(None, [backbone.method, backbone.dataset])
-            backbone = backbone.start
-        if backbone:
-            yield backbone
+        yield from choices_behind(candidate.backbone)
 
 
 def main(scratch: Path) -> None:

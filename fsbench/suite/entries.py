@@ -13,6 +13,8 @@ from fsbench.suite.place import Place
 from fsbench.suite.plain import spelled_out
 from fsbench.suite.schema import EntrySection
 
+NO_METHOD = "none"
+
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
@@ -74,7 +76,8 @@ def _expand(raw: Mapping[str, Any], place: Place, backbones: Backbones, precisio
             with located(place):
                 written = with_point(raw, point | tuned)
             section = place.build(EntrySection, written)
-            method, backbone = Choice.read("method", section.method, place / "method"), backbones.read(section, place)
+            method = Choice.read("method", NO_METHOD if section.method is None else section.method, place / "method")
+            backbone = backbones.read(section, place)
             candidates.append(Candidate(method, backbone, section.precision or precision, tuned))
             seeds.add(tuple(dict.fromkeys(section.seeds or getattr(backbone, "seeds", [0]))))
         if len(seeds) > 1:
@@ -105,7 +108,7 @@ def _default_label(section: EntrySection, varied: set[str], place: Place) -> str
             choice = Choice.read(kind, value, place)
             fixed = {key: item for key, item in choice.parameters.items() if f"{kind}.{key}" not in varied}
             parts.append(spelled_out(choice.name, fixed, place.folder))
-    return " / ".join(parts) + (", tuned" if section.tune else "") if parts else "entry"
+    return " / ".join(parts) + (", tuned" if section.tune else "") if parts else "entry" if varied else "features"
 
 
 def _with_distinct_labels(entries: list[Entry]) -> list[Entry]:

@@ -65,6 +65,6 @@ class Recipe(Section):
             raise ValueError("`nesterov` needs `optimizer: sgd` and some momentum")
         if self.views and not self.frozen:
             raise ValueError("`views` is for a frozen backbone. Add `frozen: true`, or remove it")
-        if self.frozen and (self.augment == () if self.views else self.augment):
-            raise ValueError("a frozen backbone is augmented through `views`. Give both `views` and `augment`, or neither")
+        if self.frozen and self.augment and not self.views:
+            raise ValueError("a frozen backbone is augmented through cached views. Add `views: 2`, or remove `augment`")
         return self

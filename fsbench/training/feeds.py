@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fsbench.contracts.component import overrides
 from fsbench.contracts.episodes import Episodes
 from fsbench.contracts.method import Method
 from fsbench.embedding import Images, encode_all
@@ -82,24 +81,21 @@ class BatchFeed(Feed):
 
 
 class PlannedFeed(Feed):
-    """The method sets the batches and their targets. It sees the images shuffled, since rows are in class order."""
-
-    _order: Integers | None = None
+    """The method sets the batches and their targets. The images have no classes here, and no order that tells any."""
 
     def loss(self, step: int) -> Tensor:
-        order = self._order = self.permutation(0) if self._order is None else self._order
         if not self.state.get("planned"):
             self.modules.eval()
-            plan = self.method.plan_epoch(lambda: encode_all(self.method, self.images, self.recipe.precision)[order])
+            plan = self.method.plan_epoch(lambda: encode_all(self.method, self.images, self.recipe.precision))
             self.state["planned"] = [(indices.cpu(), targets.cpu()) for indices, targets in plan][::-1]
             self.modules.train()
             if not self.state["planned"]:
                 raise FsbenchError("`plan_epoch` returned no batches. Return at least one.")
         indices, targets = self.state["planned"].pop()
-        return self.method.batch_loss(self.features(order[indices.numpy()]), targets.to(self.images.device))
+        return self.method.batch_loss(self.features(indices.numpy()), targets.to(self.images.device))
 
 
 def feed_for(method: Method) -> type[Feed]:
     if trains_on_episodes(method):
         return EpisodeFeed
-    return PlannedFeed if overrides(method, Method, "plan_epoch") else BatchFeed
+    return PlannedFeed if method.is_unsupervised else BatchFeed

@@ -18,9 +18,10 @@ from fsbench.hardware import reseed
 from fsbench.registry.hooks import progress
 from fsbench.suite.recipe import Recipe
 from fsbench.training.checkpoint import read_checkpoint, write_checkpoint
+from fsbench.training.classes import Classes
 from fsbench.training.feeds import feed_for
 from fsbench.training.optimizers import build_optimizer, lr_factor
-from fsbench.training.validation import Classes, validation_accuracy
+from fsbench.training.validation import validation_accuracy
 
 CHECKPOINT_SECONDS = 30
 CURVE_POINTS = 50

@@ -10,6 +10,9 @@ import numpy as np
 from designs import COVERAGE, LIMITS, TIES, Design
 from measure import measure_coverage, measure_ties
 
+import addition
+import retrieval
+
 SEED = 2409
 
 
@@ -39,6 +42,17 @@ def print_ties(designs: Sequence[Design], redraws: int, seed: int) -> None:
             _row(design.name, f"{found.episodes:,}", f"{found.ranked_apart:.1%}", f"{found.power:.0%}")
 
 
+def print_retrieval(designs: Sequence[retrieval.Design], redraws: int, seed: int) -> None:
+    _header("Design", *retrieval.METRICS, "Width")
+    for design in designs:
+        runs, entries = retrieval.redraw(design, redraws, seed).values(), design.entries()
+        if design.ties:
+            _row(design.name, *(f"{retrieval.ranked_apart(own, entries):.1%} ranked apart" for own in runs), "")
+            continue
+        shares, widths = zip(*(retrieval.coverage(own, entries) for own in runs), strict=True)
+        _row(design.name, *(_joined(100 * pair, ".1f") for pair in shares), _joined(np.mean(widths, axis=0), ".1f"))
+
+
 def _joined(values: Iterable[float], style: str) -> str:
     return " / ".join(format(value, style) for value in values)
 
@@ -54,7 +68,13 @@ def _row(*cells: str) -> None:
 
 
 def main() -> None:
-    tables = {"coverage": (print_coverage, COVERAGE), "limits": (print_coverage, LIMITS), "ties": (print_ties, TIES)}
+    tables = {
+        "coverage": (print_coverage, COVERAGE),
+        "limits": (print_coverage, LIMITS),
+        "ties": (print_ties, TIES),
+        "retrieval": (print_retrieval, retrieval.DESIGNS),
+        "addition": (addition.print_addition, [*addition.DESIGNS, addition.TIE]),
+    }
     parser = argparse.ArgumentParser(prog="python scripts/coverage_study", description=__doc__)
     parser.add_argument("--only", choices=tables, help="print just this table")
     parser.add_argument("--redraws", type=int, default=500, help="test pools for each design (default: %(default)s)")

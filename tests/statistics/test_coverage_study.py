@@ -47,7 +47,20 @@ def test_the_command_prints_a_row_for_each_design_and_episode_count(study, monke
     small = study.Design("Variable", [40] * 8, 0, 2, episodes=(20, 40), kind="variable")
     for table in "COVERAGE", "LIMITS", "TIES":
         monkeypatch.setattr(designs, table, [small])
+    retrieval, addition = map(importlib.import_module, ("retrieval", "addition"))
+    monkeypatch.setattr(retrieval, "DESIGNS", [retrieval.Design("Variable", [3] * 8, ties=2)])
+    monkeypatch.setattr(addition, "print_addition", lambda *_: None)
     monkeypatch.setattr(sys, "argv", ["coverage_study", "--redraws", "3"])
     runpy.run_path(str(STUDY / "__main__.py"), run_name="__main__")
     counts = [line.split(" | ")[1] for line in capsys.readouterr().out.splitlines() if line.startswith("| Variable")]
-    assert counts == ["20", "40"] * 3
+    assert counts[:-1] == ["20", "40"] * 3
+    assert counts[-1].endswith("ranked apart")
+
+
+def test_the_intervals_of_retrieval_cover(study):
+    retrieval = importlib.import_module("retrieval")
+    design = retrieval.Design("small", [3, 5, 8] * 5)
+    for runs in retrieval.redraw(design, redraws=100, seed=0, names=["recall@1", "map@r"]).values():
+        shares, widths = retrieval.coverage(runs, design.entries())
+        assert shares.min() >= 0.88
+        assert widths.max() < 1.8

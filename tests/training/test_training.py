@@ -29,6 +29,9 @@ class Linear(Nearest):
 
 
 class Clustering(Linear):
+    def build_head(self, shape, classes):
+        return super().build_head(shape, 2)
+
     def plan_epoch(self, encode_all):
         features = encode_all()
         targets = (features[:, 0] > features[:, 0].median()).long()

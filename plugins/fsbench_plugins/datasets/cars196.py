@@ -4,15 +4,16 @@ from typing import Any, ClassVar
 
 from fsbench import FsbenchError, Split
 from fsbench_plugins.datasets.readers.copies import read_copy
+from fsbench_plugins.datasets.readers.held_out import RetrievalDataset
 from fsbench_plugins.datasets.readers.parquet import shards_in
-from fsbench_plugins.datasets.readers.public import PublicDataset, photographs
+from fsbench_plugins.datasets.readers.public import photographs
 from fsbench_plugins.datasets.readers.splits import divide, join
 from fsbench_plugins.datasets.readers.tables import read_text
 
 LAST_TRAINING_CLASS = 98
 
 
-class Cars196(PublicDataset):
+class Cars196(RetrievalDataset):
     """Cars196: 16,185 photographs of 196 models, for retrieval. Classes 1 to 98 train, and 99 to 196 test."""
 
     citation = "Krause, Stark, Deng and Fei-Fei. 3D Object Representations for Fine-Grained Categorization. 2013."

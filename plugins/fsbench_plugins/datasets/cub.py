@@ -4,7 +4,8 @@ from typing import Literal
 
 from fsbench import Archive, FsbenchError, Split
 from fsbench_plugins.datasets.readers.copies import read_copy
-from fsbench_plugins.datasets.readers.public import PublicDataset, Sizes, photographs
+from fsbench_plugins.datasets.readers.held_out import RetrievalDataset
+from fsbench_plugins.datasets.readers.public import Sizes, photographs
 from fsbench_plugins.datasets.readers.splits import divide
 from fsbench_plugins.datasets.readers.tables import read_text
 
@@ -14,7 +15,7 @@ SIZES = {
 }
 
 
-class CUB(PublicDataset):
+class CUB(RetrievalDataset):
     """CUB-200-2011: 11,788 photographs of 200 kinds of bird, as whole frames."""
 
     citation = (

@@ -2,11 +2,12 @@ from pathlib import Path
 from typing import ClassVar
 
 from fsbench import Archive, Split
-from fsbench_plugins.datasets.readers.public import PublicDataset, photographs
+from fsbench_plugins.datasets.readers.held_out import RetrievalDataset
+from fsbench_plugins.datasets.readers.public import photographs
 from fsbench_plugins.datasets.readers.tables import read_table
 
 
-class StanfordOnlineProducts(PublicDataset):
+class StanfordOnlineProducts(RetrievalDataset):
     """Stanford Online Products: 120,053 photographs of 22,634 products, for retrieval. A class has about five."""
 
     citation = "Song, Xiang, Jegelka and Savarese. Lifted Structured Feature Embedding. CVPR 2016."

@@ -90,3 +90,12 @@ def test_products_are_read_from_their_lists(tmp_path, monkeypatch):
     monkeypatch.setattr(StanfordOnlineProducts, "sizes", {"train": (1, 2), "test": (1, 1)})
     expected = {"train": {"00001": ["1_0.JPG", "1_1.JPG"]}, "test": {"11319": ["2_0.JPG"]}}
     assert contents(StanfordOnlineProducts(path=tmp_path)) == expected
+
+
+def test_validation_classes_come_from_the_training_classes(birds):
+    whole, held = (layouts(CUB(path=birds, split="retrieval", validation_classes=count)) for count in (0, 30))
+    assert (held["train"].classes, held["val"].classes) == (whole["train"].classes[:70], whole["train"].classes[70:])
+    assert held["test"] == whole["test"]
+    for options, message in ({"split": "retrieval"}, "2 to 98"), ({}, "has validation classes already"):
+        with pytest.raises(FsbenchError, match=message):
+            opened(CUB(path=birds, validation_classes=99, **options))

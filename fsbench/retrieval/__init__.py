@@ -1,0 +1,1 @@
+"""Retrieval: every test image searches all the others for its own class."""
