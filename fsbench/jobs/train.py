@@ -23,9 +23,9 @@ from fsbench.jobs.job import Job, Plugin, Workspace
 from fsbench.jobs.network import Built, Network, ready
 from fsbench.records.record import Used
 from fsbench.suite.recipe import Recipe
+from fsbench.training.classes import Classes
 from fsbench.training.loop import train
 from fsbench.training.unlabelled import unlabelled
-from fsbench.training.validation import Classes
 from fsbench.weights import load_weights, save_weights
 
 BACKBONE, HEAD = "backbone.safetensors", "head.safetensors"
