@@ -86,4 +86,4 @@ def _read_entry(entry: str) -> tuple[dict[str, Any], str]:
     if not entry.endswith((".yaml", ".yml")):
         return {"method": entry}, entry
     written, place = read_yaml(Path(entry))
-    return written, Choice.read("method", place.build(EntrySection, written).method, place / "method").name
+    return written, Choice.read("method", place.build(EntrySection, written).method or NO_METHOD, place / "method").name
