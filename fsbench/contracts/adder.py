@@ -48,11 +48,11 @@ class ClassAdder(Method):
 
 
 def checked_rows(method: ClassAdder, episodes: Episodes, adds: bool) -> tuple[Tensor, Tensor]:
-    rows, expected = method.new_rows(episodes, adds), episodes.prototypes.shape
+    rows, expected = method.new_rows(episodes, adds), (len(episodes), episodes.ways, *episodes.queries.shape[2:])
     shapes = [getattr(part, "shape", None) for part in rows] if isinstance(rows, tuple) else []
     if shapes != [expected, expected[:2]]:
         raise FsbenchError(
-            f"`new_rows` must return weights of shape (episodes, ways, d) = {tuple(expected)}, "
+            f"`new_rows` must return weights of shape (episodes, ways, d) = {expected}, "
             "and biases of shape (episodes, ways)."
         )
     if not all(part.isfinite().all() for part in rows):

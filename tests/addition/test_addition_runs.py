@@ -1,5 +1,8 @@
 """Class addition from a suite to its board."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -193,3 +196,11 @@ def test_a_backbone_that_does_not_suit_is_refused_before_any_long_work(backbone,
     with listening(jobs := Jobs()), pytest.raises(FsbenchError, match=message):
         fsbench.run({"backbones": backbones, "benchmarks": {"own": benchmark}}, progress=False)
     assert set(jobs.stages) <= {"classifier"}
+
+
+def test_the_manuals_method_and_suite(cli, project, files):
+    page = (Path(__file__).parents[2] / "docs/class-addition.md").read_text(encoding="utf-8")
+    exec(re.findall(r"(?s)```python\n(.*?)```", page)[-1], notebook := {"__name__": "__main__"})
+    assert added(notebook["CentredMean"], mode="transfer")["mean"].min() > 60
+    (project / "suite.yaml").write_text(re.findall(r"(?s)```yaml\n(.*?)```", page)[0])
+    assert cli("run", "suite.yaml", "--dry-run").exit_code == 0

@@ -1,9 +1,10 @@
+from functools import lru_cache
 from typing import Literal
 
 import torch
 from torch import Tensor
 
-from fsbench import ClassAdder, Episodes
+from fsbench import ClassAdder, Classifier, Episodes
 
 Reference = Literal["flatten", "rank_mean"]
 
@@ -26,14 +27,15 @@ class DONE(ClassAdder):
     """Equal activations, such as a ReLU's zeros, get rising weights in their `order`, or share the `mean` of those."""
 
     def new_rows(self, episodes: Episodes, adds: bool) -> tuple[Tensor, Tensor]:
-        values = reference_values(self.classifier.weight, self.reference)
+        values = reference_values(self.classifier, self.reference)
         weights = quantile_normalised(episodes.prototypes, values, shares_ties=self.ties == "mean")
         return weights, self.classifier.bias.quantile(0.5).expand(weights.shape[:2])
 
 
-def reference_values(weight: Tensor, reference: Reference) -> Tensor:
-    """The d values of every new row, in rising order, from the trained (classes, d)."""
-    classes, dimensions = weight.shape
+@lru_cache(maxsize=1)  # Each batch of trials asks again.
+def reference_values(trained: Classifier, reference: Reference) -> Tensor:
+    """The d values of every new row, in rising order."""
+    weight, (classes, dimensions) = trained.weight, trained.weight.shape
     if reference == "rank_mean":
         return weight.sort(dim=1).values.mean(0)
     # NumPy sorts far faster than torch, whose `quantile` also refuses the weights of 21,000 classes.

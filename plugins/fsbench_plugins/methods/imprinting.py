@@ -24,7 +24,9 @@ class Imprinting(ClassAdder):
         return not self.cosine
 
     def new_rows(self, episodes: Episodes, adds: bool) -> tuple[Tensor, Tensor]:
-        rows = normalize(episodes.support_one_hot.mT @ normalize(episodes.support, dim=2), dim=2)
+        # Dividing the labels by the shots' lengths normalises the shots, without a copy of them.
+        shares = episodes.support_one_hot / episodes.support.norm(dim=2, keepdim=True).clamp_min(1e-12)
+        rows = normalize(shares.mT @ episodes.support, dim=2)
         if self.cosine:
             return rows, rows.new_zeros(rows.shape[:2])
         old = self.classifier

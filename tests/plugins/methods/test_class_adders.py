@@ -29,8 +29,8 @@ def near(expected):
 
 
 def test_both_references():
-    assert reference_values(TRAINED.weight, "flatten").tolist() == near([-2.625, 0.125, 2.875, 5.625])
-    by_rank = reference_values(TRAINED.weight, "rank_mean")
+    assert reference_values(TRAINED, "flatten").tolist() == near([-2.625, 0.125, 2.875, 5.625])
+    by_rank = reference_values(TRAINED, "rank_mean")
     assert by_rank.tolist() == near([-7 / 3, -1 / 3, 10 / 3, 17 / 3])
     assert by_rank.mean().item() == near(19 / 12)
     assert row(DONE(reference="rank_mean"), X)[0].tolist() == near([-1 / 3, -7 / 3, 17 / 3, 10 / 3])
@@ -61,9 +61,9 @@ def test_the_bias_is_the_mean_of_the_two_middle_ones_or_zero():
 
 @pytest.mark.parametrize(("classes", "dimensions"), [(1, 1), (3, 49), (7, 98), (2, 196), (1, 30)])
 def test_the_pooled_reference_is_numpys_quantiles(classes, dimensions):
-    weight = Classifier.at_random(classes, dimensions, torch.device("cpu")).weight
+    weight = (trained := Classifier.at_random(classes, dimensions, torch.device("cpu"))).weight
     intact, expected = weight.clone(), np.quantile(weight.numpy(), (np.arange(dimensions) + 0.5) / dimensions)
-    assert reference_values(weight, "flatten").tolist() == near(expected.tolist())
+    assert reference_values(trained, "flatten").tolist() == near(expected.tolist())
     assert torch.equal(weight, intact)
 
 
