@@ -78,6 +78,7 @@ def submit(
 def _read_entry(entry: str) -> tuple[dict[str, Any], str]:
     """The entry, and the name of its method."""
     from fsbench.suite.choice import Choice
+    from fsbench.suite.entries import NO_METHOD
     from fsbench.suite.schema import EntrySection
     from fsbench.suite.yaml_file import read_yaml
 
