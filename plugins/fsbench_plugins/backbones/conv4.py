@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 import torch
 from pydantic import Field
@@ -45,12 +45,20 @@ class Blocks(nn.Sequential):
 
 class Block(nn.Sequential):
     def forward(self, images: Tensor) -> Tensor:
-        conv, norm, _, relu = self
         # In bf16 the convolutions are so quick that the norm would take a quarter of a CPU's time.
-        if type(norm) is nn.BatchNorm2d and norm.training and images.is_cpu and torch.is_autocast_enabled("cpu"):
-            assert isinstance(conv, nn.Conv2d)
+        if images.is_cpu and torch.is_autocast_enabled("cpu") and self._is_plain_training():
+            conv, norm, _, relu = cast(Any, self)
             return relu(convolve_norm_pool(images, conv, norm))
         return super().forward(images)
+
+    def _is_plain_training(self) -> bool:
+        """Whether no method has swapped, hooked or frozen a layer."""
+        if list(map(type, self)) != [nn.Conv2d, nn.BatchNorm2d, nn.MaxPool2d, nn.ReLU]:
+            return False
+        conv, norm, pool, _ = cast(Any, self)
+        is_hooked = any(layer._forward_hooks or layer._forward_pre_hooks for layer in (conv, norm, pool))
+        has_usual_norm = norm.training and norm.affine and norm.track_running_stats and norm.momentum is not None
+        return has_usual_norm and pool.kernel_size == pool.stride == 2 and not is_hooked
 
 
 def block(inputs: int, outputs: int) -> Block:

@@ -56,7 +56,7 @@ class CPLAE(Method):
         width = shape[0] * (VIEWS if self.ae else 1)
         projection = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width))
         parts = {"attention": SetAttention(shape[0], self.dropout)} if self.ae else {}
-        return nn.ModuleDict(parts | ({"projection": projection} if self.project else {}))
+        return nn.ModuleDict(parts | {"projection": projection})
 
     def encode(self, images: Tensor) -> Tensor:
         if not self.ae:
