@@ -3,7 +3,6 @@
 import copy
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
 
 import numpy as np
 import torch
@@ -78,9 +77,8 @@ def outline(trial: Trial) -> None:
     if (promised := copy.deepcopy(trial.operator).outline(trial.layout)) is None:
         raise NotApplicableError("it gives none")
     found = trial.result.sizes
-    # Uneven classes may exceed an even outline. What a later step needs is enough classes, and no small ones.
-    smallest = zip(accumulate(sorted(found)), accumulate(sorted(promised)), strict=False)
-    if len(found) > len(promised) or any(real > foreseen for real, foreseen in smallest):
+    pairs = zip(sorted(found, reverse=True), sorted(promised, reverse=True), strict=False)
+    if len(found) > len(promised) or any(real > foreseen for real, foreseen in pairs):
         raise BrokenContractError(
             f"`outline` foresees {len(promised)} classes with {sum(promised):,} images, and `apply` gives more or "
             f"larger ones: {len(found)} with {sum(found):,}. Designs that are possible would be refused."

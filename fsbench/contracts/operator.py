@@ -42,7 +42,8 @@ class Operator(Component):
         """Raise FsbenchError for classes that it can't work on, and give the sizes of those that it will make.
 
         This is how a design is refused before anything trains. Where the sizes depend on the features, give the most
-        favourable ones. With None, the steps after this one are checked only once the features exist.
+        that the largest class, the second largest and so on may have. With None, the steps after this one are checked
+        only once the features exist.
         """
         return None
 

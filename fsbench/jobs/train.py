@@ -15,6 +15,7 @@ from fsbench.cache.keys import combine
 from fsbench.contracts.method import Method
 from fsbench.data.pool import Pool
 from fsbench.embedding import Images, encode_all, norms_of, spaced_rows
+from fsbench.errors import FsbenchError
 from fsbench.files import cache_folder
 from fsbench.hardware import reusing_memory, seeded
 from fsbench.jobs.decode import images_of
@@ -143,7 +144,13 @@ class Train(Job):
         with seeded(self.seed, self.workspace.device):
             head = self._build_head(method, tuple(self.facts()["shape"]))
         if head is not None:
-            load_weights(head, self.result() / HEAD)
+            try:
+                load_weights(head, self.result() / HEAD)
+            except FsbenchError as error:
+                raise FsbenchError(
+                    f"the modules of '{self.method.used.name}' were trained with other parameters. "
+                    "Give this entry the same ones, or a `train:` of its own."
+                ) from error
         return head
 
     def design_steps(self) -> Iterator[tuple[Step, dict[str, Any]]]:

@@ -68,6 +68,7 @@ def _greedy_pairs(vectors: Vectors) -> Numbers:
 
 def clustered(vectors: Vectors, count: int, iterations: int, random: np.random.RandomState) -> Numbers:
     """K-means, started from some of the vectors. The sets are uneven, and fewer than `count` if vectors repeat."""
+    # Not fsbench.k_means, which draws from torch's global generator and leaves empty clusters empty.
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 

@@ -40,6 +40,8 @@ class SplitClasses(Relabelling):
         size, name = min(zip(layout.sizes, layout.classes, strict=True))
         if size < self.parts:
             raise FsbenchError(f"'{name}' has {size} images, too few to split into {self.parts} parts. Ask for fewer.")
+        if self.by == "kmeans":
+            return [most for size in layout.sizes for most in _at_most(size, self.parts)]
         return [(size + part) // self.parts for size in layout.sizes for part in range(self.parts)]
 
     def apply(self, images: TrainingSet) -> ArrayLike:
@@ -71,6 +73,8 @@ class GroupClasses(Relabelling):
             )
         if self.size == 1:
             return layout.sizes
+        if self.by == "kmeans":
+            return _at_most(sum(layout.sizes), count // self.size)
         # The n-th largest group is at most the mean of the n largest.
         totals = np.cumsum(sorted(layout.sizes, reverse=True))[self.size - 1 :: self.size]
         return (totals // np.arange(1, len(totals) + 1)).tolist()
@@ -109,3 +113,8 @@ class Relabel(Relabelling):
 
     def apply(self, images: TrainingSet) -> ArrayLike:
         return self._operator().apply(images)
+
+
+def _at_most(images: int, clusters: int) -> list[int]:
+    """However uneven the clusters, the n-th largest holds no more than an n-th of the images."""
+    return [images // place for place in range(1, clusters + 1)]

@@ -64,10 +64,11 @@ def test_no_image_is_lost_even_among_ties(seed, sizes, ratio, by, distinct):
     assert sorted(row for rows in found for row in rows) == list(range(sum(sizes)))
     origins = [set(np.arange(8).repeat(sizes)[rows]) for rows in found]
     assert sum(map(len, origins)) == max(8, len(found))  # Parts don't mix classes, and groups don't cut them.
+    lengths, foreseen = (sorted(each)[::-1] for each in (map(len, found), operator.outline(whole(sizes).layout)))
+    assert all(np.less_equal(lengths, foreseen[: len(lengths)]))
     if by != "kmeans":
-        lengths, foreseen = sorted(map(len, found)), sorted(operator.outline(whole(sizes).layout))
         assert len(found) == 8 * ratio and all(len(own) == max(1, 1 / ratio) for own in origins)
-        assert lengths == foreseen if ratio >= 1 else all(np.less_equal(lengths, foreseen))
+        assert lengths == foreseen or ratio < 1
 
 
 def test_k_means_groups_the_class_vectors():
