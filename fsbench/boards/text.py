@@ -11,6 +11,7 @@ from fsbench.records.record import Used
 
 STAMP = "Made by fsbench from its records. Edits here are overwritten."
 ONE_SEED, LEAK = "†", "‡"
+ACRONYMS = {"map@r", "nmi"}
 
 LATEX = {
     **{character: f"\\{character}" for character in "#$%&_{}"},
@@ -73,7 +74,7 @@ def with_interval(value: float, half_width: float | None) -> str:
 
 
 def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    return text.upper() if text in ACRONYMS else text[:1].upper() + text[1:]
 
 
 def parameter_name(key: str) -> str:
