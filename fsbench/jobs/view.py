@@ -12,7 +12,8 @@ from torch import Tensor
 
 from fsbench.data.arrays import writing_rows
 from fsbench.embedding import batch_size
-from fsbench.hardware import autocast, reseed, reusing_memory, seeded, true_float32
+from fsbench.episodes.sampler import Integers
+from fsbench.hardware import autocast, batches_that_fit, reseed, reusing_memory, seeded, true_float32
 from fsbench.inference.frozen import frozen
 from fsbench.jobs.decode import images_of
 from fsbench.jobs.embed import Embed
@@ -45,16 +46,18 @@ class View(Job):
                     features[place] = row
         return {}
 
-    def _batches(self, order: Any) -> Iterator[Tensor]:
+    def _batches(self, order: Integers) -> Iterator[Tensor]:
         plain, method = self.plain, self.plain.method.fresh()
         method.attach(plain.network.module(), None)
         images = images_of(self.workspace, plain.pool, plain.network.built.preprocessing)
         encode, size = frozen(method.encode, images.batch(order[:2])), batch_size(images)
         report = progress("features", len(order))
-        reseed(self.number, images.device)
-        for start in range(0, len(order), size):
-            batch = images.batch(order[start : start + size], partial(augment, names=self.names))
+
+        def features_of(part: slice) -> Tensor:
+            batch = images.batch(order[part], partial(augment, names=self.names))
+            report(part.stop)
             with autocast(images.device, plain.precision):
-                features = encode(batch)
-            report(start + len(batch))
-            yield features
+                return encode(batch)
+
+        reseed(self.number, images.device)
+        return batches_that_fit(features_of, len(order), size)

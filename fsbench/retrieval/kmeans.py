@@ -29,7 +29,7 @@ def k_means(points: Tensor, clusters: int, iterations: int = 30) -> Tensor:
 
 def _seeds(points: Tensor, clusters: int) -> Tensor:
     """Points drawn by their squared distance to those drawn before. Many clusters are drawn several at a time."""
-    lengths, seeds = points.square().sum(1), []
+    lengths, seeds = points.square().sum(1), list[Tensor]()
     distances = torch.full_like(lengths, math.inf)
     for places in torch.arange(clusters).tensor_split(min(clusters, SEEDING_ROUNDS)):
         weights = distances.clamp_min(1e-20).cpu() if seeds else torch.ones(len(points))

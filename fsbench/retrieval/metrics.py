@@ -22,7 +22,7 @@ class Recall(RankingMetric):
         return self.k
 
     def score_rankings(self, hits: Hits, relevant: Integers) -> Scores:
-        return hits.any(axis=1).astype(np.float64)
+        return np.array(hits.any(axis=1), dtype=np.float64)
 
 
 class RPrecision(RankingMetric):
@@ -61,7 +61,7 @@ def _first(hits: Hits, counts: Integers) -> Hits:
     return hits & (np.arange(hits.shape[1]) < counts[:, None])
 
 
-def _n_log_n(counts: Integers) -> Scores:
+def _n_log_n(counts: Any) -> Scores:
     return counts * np.log(np.maximum(counts, 1))
 
 

@@ -78,6 +78,6 @@ class Retrieval(Protocol):
         return {name: pseudo_values(*result) for name, result in results.items()}
 
     def estimates(self, scores: Scores, layout: Layout) -> Estimates:
-        from fsbench.statistics.classes import estimate_classes
+        from fsbench.statistics import estimate_classes
 
-        return estimate_classes(scores, layout.sizes)
+        return estimate_classes(scores, layout.sizes, layout.families)

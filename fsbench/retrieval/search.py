@@ -15,7 +15,8 @@ from fsbench.registry.hooks import progress
 # Taken off the cosines within a class, so that another class wins every tie, even one that rounding has blurred.
 HANDICAP = 1e-6
 # A tile of all pairs stays in a CPU's last cache. Its cosines are sifted in groups, by each group's highest.
-TILE, GROUP = 1024, 16
+# With a power of two, a group's members would compete for the same place in that cache.
+TILE, GROUP = 1920, 15
 # Deeper lists take in too much of each tile for sifting to pay.
 DEEPEST_SIFTED = 64
 COSINES_AT_ONCE = 2**24
@@ -59,7 +60,8 @@ class Gallery:
             lists[second].offer(by_column.permute(2, 1, 0), by_column.amax(0).T, blocks[first].start)
             report(done)
         for block, own in zip(blocks, lists, strict=True):
-            yield own.merged()[: block.stop - block.start]
+            own.merge(room=0)
+            yield own.images[: block.stop - block.start]
 
     def _tile(self, rows: slice, columns: slice) -> Tensor:
         tile = self._cosines(self.vectors, rows, columns)
@@ -80,10 +82,8 @@ class _Shortlists:
     """The nearest images so far, for a block of queries. Newcomers queue behind each list until a queue is full."""
 
     def __init__(self, tile: Tensor, start: int, depth: int) -> None:
-        self.depth = depth
-        self.cosines, self.images = tile.topk(depth)
-        self.images += start
-        self._reopen(depth)
+        self.depth, self.cosines, self.images = depth, tile, (start + torch.arange(TILE)).expand_as(tile)
+        self.merge(room=depth)
 
     def offer(self, groups: Tensor, highest: Tensor, start: int) -> None:
         """Take what may enter a list from a tile, as (queries, groups, members), whose images begin at `start`."""
@@ -93,18 +93,17 @@ class _Shortlists:
         picks, members = (cosines > bars[queries, None]).nonzero(as_tuple=True)
         queries, counts = queries[picks], queries[picks].bincount(minlength=len(bars))
         if (self.lengths + counts).max() > self.cosines.shape[1]:
-            self.merged()
-            self._reopen(max(self.depth, int(counts.max())))
+            self.merge(room=max(self.depth, int(counts.max())))
         places = torch.arange(len(queries)) + (self.lengths + counts - counts.cumsum(0))[queries]
         self.cosines[queries, places] = cosines[picks, members]
         self.images[queries, places] = start + numbers[picks] + members * groups.shape[1]
         self.lengths += counts
+        if self.cosines.shape[1] > 2 * self.depth:  # Queues that had to grow would pile up over the blocks.
+            self.merge(room=self.depth)
 
-    def merged(self) -> Tensor:
-        self.cosines, order = self.cosines.topk(self.depth)
-        self.images = self.images.gather(1, order)
-        return self.images
-
-    def _reopen(self, room: int) -> None:
-        self.cosines, self.images = pad(self.cosines, (0, room), value=-math.inf), pad(self.images, (0, room))
-        self.lengths = torch.full((len(self.images),), self.depth)
+    def merge(self, room: int) -> None:
+        """Sort the queues into the lists, and leave `room` behind each."""
+        cosines, order = self.cosines.topk(self.depth)
+        self.cosines = pad(cosines, (0, room), value=-math.inf)
+        self.images = pad(self.images.gather(1, order), (0, room))
+        self.lengths = torch.full((len(cosines),), self.depth)

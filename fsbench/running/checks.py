@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from contextlib import suppress
 
-from fsbench.contracts.component import overrides
+from fsbench.contracts.component import overrides, parameters
 from fsbench.contracts.method import Method, NoMethod
 from fsbench.contracts.protocol import Protocol
 from fsbench.errors import FsbenchError, PluginError, located, suggestion
@@ -68,16 +68,29 @@ def _check_method(candidate: Candidate, protocol: Protocol, catalogue: Catalogue
         raise choice.place.error(f"'{choice.name}' {error}") from None
     if method.inputs not in ("vectors", "maps", "images"):
         raise choice.place.error(f"'{choice.name}' has inputs = '{method.inputs}'. Set vectors, maps or images.")
-    trainer = catalogue.component(backbone.method) if isinstance(backbone, Training) else None
-    if method.needs_training and type(trainer) is not type(method):
-        raise choice.place.error(f"'{choice.name}' works only after its own training. Add `backbone` and `train`.")
-    if isinstance(backbone, Training) and backbone.recipe.frozen and type(trainer) is not type(method):
-        raise choice.place.error(
-            f"the backbone was frozen, so all that its training learned is in the modules of '{backbone.method.name}'. "
-            "Give the entry that method."
-        )
+    _check_training(method, choice, backbone, catalogue)
     if backbone is None and (method.inputs == "images" or overrides(method, Method, "encode")):
         raise choice.place.error(f"'{choice.name}' works on images. Give the entry a `backbone`.")
+
+
+def _check_training(method: Method, choice: Choice, backbone: Choice | Training | None, catalogue: Catalogue) -> None:
+    """Refuse a method that doesn't go with how its backbone was trained."""
+    trainer = catalogue.component(backbone.method) if isinstance(backbone, Training) else None
+    if type(trainer) is not type(method):
+        if method.needs_training:
+            raise choice.place.error(f"'{choice.name}' works only after its own training. Add `backbone` and `train`.")
+        if isinstance(backbone, Training) and backbone.recipe.frozen:
+            raise choice.place.error(
+                "the backbone was frozen, so all that its training learned is in the modules of "
+                f"'{backbone.method.name}'. Give the entry that method."
+            )
+    elif trainer and method.free_after_training is not None:
+        for name, trained in parameters(trainer).items():
+            if name not in method.free_after_training and (given := getattr(method, name)) != trained:
+                raise choice.place.error(
+                    f"`{name}` is {given} here, and the backbone was trained with {trained}. "
+                    "Set the same, or give the entry a `train` of its own."
+                )
 
 
 def _check_backbone(backbone: Choice | Training | None, catalogue: Catalogue) -> None:
@@ -88,5 +101,3 @@ def _check_backbone(backbone: Choice | Training | None, catalogue: Catalogue) ->
             method = catalogue.component(training.method)
             with located(training.place):
                 check_trainable(method, training.recipe)
-                if method.is_unsupervised and training.validate_on:
-                    raise FsbenchError("this method uses no labels, not even to validate. Remove `validate_on`.")

@@ -8,6 +8,7 @@ from there, and know nothing of the protocol. Results are in the units of the sc
     board = standings(estimates, entries)
 """
 
+from fsbench.statistics.classes import estimate_classes
 from fsbench.statistics.episodes import estimate_episodes
 from fsbench.statistics.estimates import Covariance, Entry, Estimates, usual_half_width
 from fsbench.statistics.ranks import Difference, Standing, compare, standings
@@ -19,6 +20,7 @@ __all__ = [
     "Estimates",
     "Standing",
     "compare",
+    "estimate_classes",
     "estimate_episodes",
     "standings",
     "usual_half_width",

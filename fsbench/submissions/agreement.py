@@ -1,7 +1,7 @@
 """Whether submitted records agree with those of running the entry again."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -27,8 +27,17 @@ class Comparison:
     problems: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, claimed: Mapping[str, Record], measured: Mapping[str, Record], after_retraining: float) -> Self:
-        """Both hold the same ids. `after_retraining` is the benchmark's tolerance, in points."""
+    def of(
+        cls,
+        claimed: Mapping[str, Record],
+        measured: Mapping[str, Record],
+        after_retraining: float,
+        refitted: Collection[str] = (),
+    ) -> Self:
+        """Both hold the same ids. `after_retraining` is the benchmark's tolerance, in points.
+
+        It also holds for the `refitted` metrics, which train something of their own and so magnify rounding.
+        """
         comparison, by_setting = cls(), defaultdict(list)
         for row_id, again in measured.items():
             by_setting[again.setting].append((claimed[row_id], again))
@@ -37,14 +46,15 @@ class Comparison:
                 comparison.problems += dict.fromkeys(f"{setting}: {difference}" for difference in differences)
                 continue
             for metric in pairs[0][1].scores:
-                comparison._compare(setting, metric, pairs, after_retraining)
+                is_retrained = bool(pairs[0][1].training) or metric in refitted
+                comparison._compare(setting, metric, pairs, after_retraining if is_retrained else None)
         return comparison
 
-    def _compare(self, setting: str, metric: str, pairs: Sequence[Pair], after_retraining: float) -> None:
+    def _compare(self, setting: str, metric: str, pairs: Sequence[Pair], after_retraining: float | None) -> None:
         claimed, measured = (np.stack([pair[side].scores[metric].values() for pair in pairs]) for side in (0, 1))
-        is_retrained, seeds = bool(pairs[0][1].training), measured.mean(axis=1)
+        is_retrained, seeds = after_retraining is not None, measured.mean(axis=1)
         tolerance = ON_GIVEN_WEIGHTS
-        if is_retrained:
+        if after_retraining is not None:
             # The spread is that of the new run, since the submitter could widen their own.
             error = seeds.std(ddof=1) * np.sqrt(2 / len(seeds)) if len(seeds) > 1 else 0
             tolerance = max(after_retraining, percent(STANDARD_ERRORS * float(error)))

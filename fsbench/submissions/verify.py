@@ -1,12 +1,14 @@
 """Judging one submission."""
 
 from fsbench.boards.text import one_line
+from fsbench.contracts.retrieval_metrics import ClusteringMetric
 from fsbench.errors import FsbenchError
 from fsbench.records.attestation import LONGEST_PROBLEM, MOST_PROBLEMS, Attestation, Status
 from fsbench.records.submission import Submission
 from fsbench.submissions.admission import admission_problems, terms_of
 from fsbench.submissions.agreement import Comparison
 from fsbench.submissions.trial import Trial, TrialError
+from fsbench.suite.rows import rows_of
 
 
 def verify(trial: Trial, submission: Submission) -> Attestation:
@@ -14,13 +16,15 @@ def verify(trial: Trial, submission: Submission) -> Attestation:
     digest, comparison, versions = "", Comparison(), {}
     status: Status = "self-reported"
     try:
-        digest, (_, terms) = submission.digest, terms_of(trial.suite, submission.benchmark)
+        digest, (benchmark, terms) = submission.digest, terms_of(trial.suite, submission.benchmark)
         comparison.problems += admission_problems(trial.suite, submission)
         if terms.verify and not comparison.problems:
             measured = trial.records(submission, afresh=True)
             if measured.keys() != submission.records.keys():
                 raise FsbenchError("running the entry again gave other rows. Write the submission again.")
-            status, comparison = "verified", Comparison.of(submission.records, measured, terms.tolerance)
+            metrics = rows_of(benchmark).metrics
+            refitted = [name for name, choice in metrics.items() if isinstance(choice.given, ClusteringMetric)]
+            status, comparison = "verified", Comparison.of(submission.records, measured, terms.tolerance, refitted)
             provenance = next(iter(measured.values())).provenance
             versions = {key: provenance[key] for key in ("fsbench", "torch", "device")}
     except FsbenchError as error:

@@ -43,9 +43,6 @@ class Feed:
     def tensor(self, array: Integers) -> Tensor:
         return torch.as_tensor(array, device=self.images.device)
 
-    def permutation(self, number: int) -> Integers:
-        return shuffled(stream(self.seed, np.array([number]), Purpose.QUERY_ORDER), len(self.images))[0]
-
 
 class EpisodeFeed(Feed):
     def loss(self, step: int) -> Tensor:
@@ -75,7 +72,8 @@ class BatchFeed(Feed):
         else:
             epoch, batch = divmod(step, len(self.images) // size)
             if self._epoch is None or self._epoch[0] != epoch:
-                self._epoch = epoch, self.permutation(epoch)
+                seeds = stream(self.seed, np.array([epoch]), Purpose.QUERY_ORDER)
+                self._epoch = epoch, shuffled(seeds, len(self.images))[0]
             rows = self._epoch[1][batch * size : (batch + 1) * size]
         return self.method.batch_loss(self.features(rows), self.tensor(np.searchsorted(ends, rows, side="right")))
 

@@ -226,7 +226,15 @@ class RootOfZero(Honest):
         return (-nearness(episodes.queries, episodes.queries)).sqrt().mean()
 
 
+class CentresForRetrieval(fsbench.Method):
+    def retrieval_vectors(self, features):
+        return features - features.mean(0)
+
+
 class PlansNothing(Classifies):
+    def build_head(self, shape, classes):
+        return super().build_head(shape, 4)
+
     def plan_epoch(self, encode_all):
         return []
 
@@ -263,6 +271,7 @@ FAULTS = [
     (EncodesAtRandom, "encode", "second time"),
     (CentresOnThePool, "transform", "beside other images"),
     (HidesItsNeedOfTraining, "untrained", "needs_training"),
+    (CentresForRetrieval, "retrieval", "beside other images"),
     (UnreducedLoss, "loss", "one number"),
     (InfiniteLoss, "loss", "NaN or infinite"),
     (DetachedLoss, "loss", "no weight a gradient"),
@@ -341,6 +350,10 @@ class FourViews(Honest):
 
 
 class Unsupervised(Classifies):
+    def build_head(self, shape, classes):
+        assert classes == 0
+        return super().build_head(shape, 4)
+
     def observe_base(self, features, labels):
         assert labels is None
 

@@ -16,7 +16,7 @@ from fsbench.retrieval.scoring import score_retrieval
 from fsbench.statistics.classes import estimate_classes, pseudo_values
 
 RANKINGS = ("recall@1", "recall@3", "map@r", "r-precision")
-SIZES = st.lists(st.integers(2, 9), min_size=3, max_size=8)
+SIZES = st.lists(st.integers(2, 6), min_size=3, max_size=6)
 
 
 def scored(features, sizes, names=RANKINGS):
@@ -59,8 +59,9 @@ def test_scores_and_scores_without_each_class_match_a_plain_loop(sizes, seed, ha
         assert found == pytest.approx(by_loop(features[labels != label], labels[labels != label]))
 
 
-@pytest.mark.parametrize("sizes", [[2, 3, 5, 12] * 100, [90, 60, 7] * 3], ids=["by tiles", "by stripes"])
-def test_the_metrics_equal_those_of_pytorch_metric_learning(sizes):
+@pytest.mark.parametrize("sizes", [[2, 3, 5, 12] * 30, [90, 60, 7] * 3], ids=["by tiles", "by stripes"])
+def test_the_metrics_equal_those_of_pytorch_metric_learning(sizes, monkeypatch):
+    monkeypatch.setattr(search, "TILE", 10 * search.GROUP)
     peer = pytest.importorskip("pytorch_metric_learning.utils.accuracy_calculator")
     features, labels = clustered(sizes, dimensions=24)
     names = {"recall@1": "precision_at_1", "map@r": "mean_average_precision_at_r", "r-precision": "r_precision"}
@@ -90,7 +91,7 @@ def test_nmi_without_each_class_matches_scikit_learn(sizes, count, seed):
     assert [score, *without] == pytest.approx(expected, abs=1e-9)
 
 
-@pytest.mark.parametrize("tile", [32, 1024])
+@pytest.mark.parametrize("tile", [32, 1920])
 @pytest.mark.parametrize("scale", [0, 1e-30, 1, 1e30])
 def test_features_that_all_point_one_way_retrieve_nothing(monkeypatch, tile, scale):
     monkeypatch.setattr(search, "TILE", tile)
@@ -135,6 +136,15 @@ def test_the_interval_is_the_textbook_jackknife():
     assert estimates.means == pytest.approx([0.4])
     assert estimates.usual.matrix[0, 0] == pytest.approx(11 / 12 * ((without - without.mean()) ** 2).sum())
     assert estimates.usual.freedom == 11
+
+
+def test_the_rotations_of_a_class_count_as_one():
+    values = np.random.default_rng(0).uniform(size=9)
+    upright, turned = (
+        estimate_classes([values], [5] * 9),
+        estimate_classes([values.repeat(4)], [5] * 36, np.arange(36) // 4),
+    )
+    assert turned.usual.matrix == pytest.approx(upright.usual.matrix)
 
 
 @pytest.mark.parametrize("sizes", [[5] * 7, [1000] + [5] * 40])

@@ -9,16 +9,21 @@ from torch import nn
 from torch.nn.functional import cross_entropy
 
 import fsbench
+from fsbench.records.submission import Submission
 from fsbench.registry.hooks import listening
-from samples import Jobs, blobs, picture_splits
+from fsbench.submissions.trial import Trial
+from fsbench.submissions.verify import verify
+from fsbench.suite.model import read_suite
+from samples import Jobs, blobs, picture_splits, pictures, write_folder
 from submitting import ABOUT, open_up, records_in_process
 
-DIGITS = """
+PHOTOS = """
 benchmarks:
-  digits:
-    dataset: digits
+  photos:
+    dataset: {name: folder, path: photos}
     protocol: retrieval
-    entries: [{label: $raw$, backbone: pixels}, {label: small, backbone: {name: pixels, size: 4}}]
+    metrics: [recall@1, map@r, nmi]
+    entries: [{label: $raw$, backbone: {name: pixels, size: 16}}, {label: $small$, backbone: {name: pixels, size: 4}}]
 """
 
 
@@ -55,19 +60,23 @@ def test_raw_features_make_a_board_that_rebuilds_without_torch(cli, features_fil
 
 
 def test_backbones_are_ranked_compared_drawn_and_submitted(cli, project, monkeypatch):
-    open_up(cli, project, DIGITS)
-    gap = fsbench.compare("$raw$", "small", metric="map@r").iloc[0]
-    assert gap.mean_a > gap.mean_b
+    write_folder(project / "photos", *pictures(classes=8, per_class=6))
+    open_up(cli, project, PHOTOS)
+    gap = fsbench.compare("$raw$", "$small$", metric="map@r").iloc[0]
+    assert gap.difference == pytest.approx(gap.mean_a - gap.mean_b, abs=1e-5)
+    assert 0 < gap.ci_total < 50
 
     for kind, *options in ["test-set", "--classes", 2], ["neighbours", "--queries", 2]:
-        assert cli("picture", kind, "small", "--to", "p.png", *options).exit_code == 0
+        assert cli("picture", kind, "$small$", "--to", "p.png", *options).exit_code == 0
         assert len(Image.open("p.png").getcolors(10**6)) > 20
 
-    monkeypatch.setattr("fsbench.submissions.trial.Trial.records", records_in_process)
-    submitted = cli("submit", "none", "--benchmark", "digits", "--name", "plain", *ABOUT)
+    monkeypatch.setattr(Trial, "records", records_in_process)
+    (project / "entry.yaml").write_text("backbone: {name: pixels, size: 8}")
+    submitted = cli("submit", "entry.yaml", "--benchmark", "photos", "--name", "plain", *ABOUT)
     assert submitted.exit_code == 0, submitted.output
-    verified = cli("verify", "digits/plain")
-    assert verified.exit_code == 0, verified.output
+    verdict = verify(Trial(read_suite("benchmarks.yaml")), Submission(project / "leaderboard", "photos", "plain"))
+    assert verdict.status == "verified", verdict.problems
+    assert [each.tolerance for each in verdict.agreements] == [0.05, 0.05, 1]
 
 
 def test_any_depth_and_a_metric_of_ones_own():
@@ -126,9 +135,3 @@ class Centring(fsbench.Method):
 def test_bad_input_gets_a_clear_message(entry, keys, message):
     with pytest.raises(fsbench.FsbenchError, match=message):
         run(entry, **keys)
-
-
-def test_the_contract_checks_cover_the_steps_of_retrieval():
-    from fsbench.checks import check
-
-    assert [outcome.check for outcome in check(Centring).failures] == ["retrieval"]

@@ -52,16 +52,16 @@ def test_it_equals_plain_training_of_the_head(method):
 def test_training_without_labels_finds_what_tells_new_classes_apart():
     def split(first):
         """The classes differ in a few pixels, and noise fills the others."""
-        rng, labels = np.random.default_rng(first), np.arange(16).repeat(16)
+        rng, labels = np.random.default_rng(first), np.arange(32).repeat(12)
         pixels = rng.normal(size=(len(labels), 48))
-        pixels[:, :8] = 1.2 * rng.normal(size=(16, 8))[labels] + 0.2 * pixels[:, :8]
-        return pixels.reshape(-1, 3, 4, 4).astype(np.float32), first + labels
+        pixels[:, :8] = 1.5 * rng.normal(size=(32, 8))[labels] + 0.2 * pixels[:, :8]
+        return pixels.reshape(-1, 48, 1, 1).astype(np.float32), first + labels
 
-    recipe, data = FROZEN | {"steps": 80, "lr": 0.02}, {"train": split(0), "test": split(100)}
-    trained = {"method": ROUL | {"clusters": 16, "batch_clusters": 16}, "backbone": "pixels", "train": recipe}
-    results = run({"backbone": "pixels"}, trained, data=data)
-    raw, roul = results[results.metric == "recall@1"].sort_values("method")["mean"]
-    assert roul > raw + 10
+    method, recipe = ROUL | {"clusters": 32, "batch_clusters": 8}, FROZEN | {"lr": 0.01}
+    trained = {"method": method, "backbone": "pixels", "train": recipe, "grid": {"train.steps": [1, 60]}}
+    results = run({"backbone": "pixels"}, trained, data={"train": split(0), "test": split(100)})
+    raw, at_the_start, roul = results[results.metric == "map@r"]["mean"]
+    assert raw + 5 < at_the_start < roul - 3
 
 
 def test_an_image_that_comes_twice_gets_two_views():
@@ -82,6 +82,7 @@ def test_an_image_that_comes_twice_gets_two_views():
         ({"method": ROUL, "train": {"steps": 1, "views": 2}}, "Add `frozen: true`"),
         ({"method": ROUL, "train": FROZEN | {"augment": ["flip"]}}, "Add `views: 2`"),
         ({"method": ROUL, "train": FROZEN | {"augment": [], "views": 1}}, "would be alike"),
+        ({"method": ROUL | {"clusters": 9}, "backbone": "roul"}, "`clusters` is 9 here, and .* trained with 6"),
         ({"backbone": "roul"}, "is in the modules of 'roul'"),
     ],
 )

@@ -52,6 +52,8 @@ def relabelled(splits):
 def outcome(method, splits, recipe, folder, monkeypatch):
     monkeypatch.setenv("FSBENCH_CACHE", str(folder))
     entry = {"method": method, "backbone": CONV4, "train": {"steps": 6, "precision": "float32", **recipe}}
+    if method is MultiSimilarity:
+        entry["train"] |= {"steps": 1, "validation": {"episodes": 2}}
     suite = {"benchmarks": {"b": {"dataset": splits, "protocol": "retrieval", "entries": [entry]}}}
     fsbench.run(suite, device="cpu", progress=False)
     return [file.read_bytes() for file in sorted([*folder.glob("seen"), *folder.rglob("*.safetensors")])]
@@ -77,7 +79,7 @@ class Both(ROUL, MultiSimilarity):
     [
         (Spy, {"balanced": True}, "plans without labels, so `balanced`"),
         (Spy, {"validation": {"every": 1}}, "plans without labels, so `validation`"),
-        (Spy, {"validate_on": "digits"}, "not even to validate"),
+        (Spy, {"validate_on": "digits"}, "validate_on"),
         (Both, {}, "episodes are made of them"),
         (ROUL, {}, r"more clusters \(100\) than training images \(72\)"),
     ],

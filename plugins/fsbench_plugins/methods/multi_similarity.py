@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat
@@ -12,6 +12,7 @@ class Embedding(Method):
     """A linear layer onto unit vectors, and the multi-similarity loss on them. Subclasses say what the labels are."""
 
     needs_training = True
+    free_after_training: ClassVar[tuple[str, ...]] = ()
 
     dim: Annotated[int, Field(ge=2, le=65_536)] = 128
     """The embedding size."""

@@ -26,6 +26,7 @@ class ROUL(Embedding):
         "Kan, Cen, Li, Mladenovic and He. "
         "Relative Order Analysis and Optimization for Unsupervised Deep Metric Learning. CVPR 2021."
     )
+    free_after_training = ("refine", "refine_neighbours", "refine_steps", "refine_rate")
 
     clusters: Several = 100
     """How many pseudo-labels k-means makes."""

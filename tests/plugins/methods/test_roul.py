@@ -1,5 +1,6 @@
 import pytest
 import torch
+from sklearn.decomposition import PCA
 from torch.nn.functional import normalize
 
 from fsbench_plugins.methods.multi_similarity import MultiSimilarity
@@ -119,3 +120,19 @@ def test_refinement_moves_a_query_towards_the_predicted_order():
         for vectors in (method.retrieval_vectors(queries), method.refine_queries(queries, neighbours))
     )
     assert (after < before).all()
+
+
+@pytest.mark.parametrize("dim", [4, 20])
+def test_the_layer_starts_once_from_the_principal_axes(dim):
+    features = 3 + torch.randn(200, 12, generator=torch.Generator().manual_seed(1)) * torch.arange(1.0, 13)
+    method = attached(ROUL(dim=dim, clusters=3, whitening=1))
+    list(method.plan_epoch(lambda: features))
+    list(method.plan_epoch(lambda: features.flip(1)))
+    found, expected = (
+        method.head["embedding"](features).detach(),
+        PCA(min(dim, 12), whiten=True).fit_transform(features),
+    )
+    assert normalize(found[:, :12]).abs().numpy() == pytest.approx(
+        normalize(torch.tensor(expected)).abs().numpy(), abs=1e-3
+    )
+    assert not found[:, 12:].any()
