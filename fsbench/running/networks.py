@@ -155,7 +155,10 @@ def check_fit(pool: Pool, method: Method, network: Network | None, choice: Choic
     if network is None and not pool.holds_features:
         raise choice.place.error("the dataset holds images. Give the entry a `backbone` to turn them into features.")
     if network and is_flat:
-        raise choice.place.error("the dataset holds features, not images. Remove the entry's `backbone`.")
+        raise choice.place.error(
+            "the dataset holds features, not images. Remove the entry's `backbone`. To train a method's own modules "
+            "on them, give them the shape (images, d, 1, 1), with `backbone: pixels`."
+        )
     if is_flat and method.inputs == "maps":
         raise choice.place.error(
             f"'{choice.name}' takes feature maps, and the dataset holds vectors. "
