@@ -12,6 +12,7 @@ from fsbench.episodes.sampler import Integers
 from fsbench.errors import FsbenchError, suggestion
 
 Mask = NDArray[np.bool_]
+STRAY_SHARE = 0.01
 
 
 def is_tested(pool: Pool, share: float) -> Mask:
@@ -50,8 +51,9 @@ def part_of(pool: Pool, rows: Mask, most: int | None = None) -> Pool:
 
 
 def shared_images(pool: Pool, other: Pool) -> int:
-    """How many of a pool's items the other has too."""
-    return int(np.isin(*(np.ascontiguousarray(each.digests.raw).view("S32") for each in (pool, other))).sum())
+    """How many of a pool's images the other has too, or 0 for the few stray duplicates that many datasets have."""
+    count = int(np.isin(_contents(pool), _contents(other)).sum())
+    return count * (count > STRAY_SHARE * len(pool))
 
 
 def _places(pool: Pool, rows: Mask) -> Integers:

@@ -23,6 +23,8 @@ class Call:
     layer: Layer
     inputs: Tensor
     outputs: Tensor
+    rectified: Tensor
+    """The outputs if a map of them goes through a ReLU before it is pooled, as in SqueezeNet."""
 
 
 @torch.no_grad()
@@ -35,20 +37,24 @@ def last_calls(model: nn.Module, images: Tensor, name: str | None = None) -> lis
 
     def note(layer: Any, inputs: Any, output: Tensor) -> None:
         # Copies, since the next step may work in place.
-        calls[:] = [*calls[-1:], Call(layer, _pooled(inputs[0]).clone(), _pooled(output).clone())]
+        rectified = output.relu() if output.ndim == 4 and output[0, 0].numel() > 1 else output
+        calls[:] = [*calls[-1:], Call(layer, *(_pooled(each).clone() for each in (inputs[0], output, rectified)))]
 
     with _hooked(layers.values() if name is None else [layers[name]], lambda each: each.register_forward_hook(note)):
         scores = model(images)
     scores = getattr(scores, "logits", scores)
-    last = calls[-1].outputs if calls else None
-    if last is None or last.ndim != 2 or (name is None and getattr(scores, "shape", None) != last.shape):
-        raise FsbenchError(
-            "the model has no classifier head: its output doesn't come from a linear layer with a row for each class. "
-            "Give a trained classifier or, if this is one, name its last `layer`."
-        )
-    first = calls[0]
-    is_pair = first.layer is not calls[-1].layer and first.outputs.shape == last.shape
-    return calls if is_pair and _is_close((first.outputs + last) / 2, scores) else calls[-1:]
+    if calls and calls[-1].outputs.ndim == 2 and getattr(model, "num_classes", None) != 0:
+        first, last = calls[0], calls[-1]
+        forms = last.outputs, last.rectified, last.outputs.softmax(1), last.outputs.log_softmax(1)
+        is_pair = first.layer is not last.layer and first.outputs.shape == last.outputs.shape
+        if is_pair and _is_close((first.outputs + last.outputs) / 2, scores):
+            return calls
+        if name is not None or any(_is_close(form, scores) for form in forms):
+            return [last]
+    raise FsbenchError(
+        "the model has no classifier head: its output doesn't come from a linear layer with a row for each class. "
+        "Give a trained classifier or, if this is one, name its last `layer`."
+    )
 
 
 @torch.no_grad()
@@ -90,9 +96,12 @@ def _pooled(values: Tensor) -> Tensor:
     return values.mean((2, 3)) if values.ndim == 4 else values
 
 
-def _is_close(found: Tensor, expected: Tensor) -> bool:
-    tolerance = max(TOLERANCE, 4 * torch.finfo(expected.dtype).eps)
-    return found.shape == expected.shape and bool((found - expected).norm() <= tolerance * expected.norm())
+def _is_close(found: Tensor, expected: object) -> bool:
+    if not isinstance(expected, Tensor) or found.shape != expected.shape:
+        return False
+    tolerance = max(TOLERANCE, 4 * torch.finfo(found.dtype).eps)
+    # NaN is let through, for the caller to report as what it is.
+    return not (found - expected).norm() > tolerance * expected.norm()
 
 
 @contextmanager

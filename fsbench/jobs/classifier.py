@@ -63,9 +63,9 @@ def check_classes(known: Sequence[str], old: Collection[str], new: Collection[st
             f"the classifier has no output for {len(strangers):,} of the old classes, such as '{strangers[0]}'. "
             f"Its own have names such as '{known[0]}': give `old` images of those, under the same names."
         )
-    # Two sources that number their classes needn't mean the same by a number.
-    for name in sorted(name for name in set(new) & set(known) if not name.isdecimal()):
-        raise FsbenchError(f"the classifier has the class '{name}' already. Name only new ones under `classes`.")
+    for name in sorted(set(new) & set(known)):
+        restarts = " If the new classes are numbered anew, give them numbers that follow the old." * name.isdecimal()
+        raise FsbenchError(f"the classifier has the class '{name}' already. Name only new `classes`.{restarts}")
 
 
 @torch.no_grad()

@@ -97,6 +97,9 @@ def _histograms(axes: Axes, series: Mapping[str, tuple[Floats, str]]) -> None:
         label = f"{name}, skewness {figure(skew(values, axis=None))}"
         axes.stairs(density, edges, fill=True, alpha=0.5, color=colour, label=label)
     axes.set_yscale("log")
+    axes.set_ylim(top=30 * axes.get_ylim()[1])  # Room for the legend.
+    # The usual labels are formulas, which the canvas shows as text.
+    axes.yaxis.set(major_formatter="{x:g}", minor_formatter="")
     axes.legend(fontsize="small", loc="upper right")
 
 

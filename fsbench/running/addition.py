@@ -46,6 +46,7 @@ class AdditionPlanner(SubjectPlanner):
         with located(f"{protocol.place}, on the {split} classes"):
             shots, tests = self._once((protocol, data, split), lambda: _divided(setting, data.pools[split], split))
             setting.check(shots.layout)
+            self._once((shots, tests, old), lambda: _refuse_shared_images(old, shots, tests))
             bound = self._once((setting, shots, old), lambda: setting.bound(shots, old))
             if setting.adds and setting.old is None and "train" in data.pools:
                 data = self._once((data, setting.test_share), lambda: _without_tests(data, setting.test_share))
@@ -57,8 +58,7 @@ class AdditionPlanner(SubjectPlanner):
             names = old.layout.classes if old else (), tests.layout.classes
             subject = replace(subject, classifier=self.classifier(candidate, network, data, *names))
         for training in history_of(network) if old else ():
-            # A stray duplicate is the dataset's own fault, as it is in episodes.
-            if old and (count := shared_images(old, training.data.base.pool)) > len(old) / 100:
+            if old and (count := shared_images(old, training.data.base.pool)):
                 raise candidate.method.place.error(
                     f"the backbone is trained on {count:,} of the old classes' {len(old):,} test images. Give `old` "
                     "other images, or remove `old` and the backbone's `dataset`, so that some are kept from training."
@@ -100,6 +100,14 @@ def _divided(setting: ClassAddition, pool: Pool, split: str) -> tuple[Pool, Pool
             name = pool.layout.classes[label]
             raise FsbenchError(f"class '{name}' has no image to {purpose}. Add some, or leave it out of `classes`.")
     return part_of(pool, spare, setting.shot_pool), part_of(pool, tested, setting.test_images)
+
+
+def _refuse_shared_images(old: Pool | None, *new: Pool) -> None:
+    if old and (count := sum(shared_images(pool, old) for pool in new)):
+        raise FsbenchError(
+            f"{count:,} of the new classes' images are among those of the old classes. "
+            "Name only new ones under `classes`, and give `old` only images of the classifier's own."
+        )
 
 
 def _without_tests(data: Data, share: float) -> Data:

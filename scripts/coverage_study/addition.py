@@ -11,10 +11,10 @@ from fsbench import Classifier, Layout
 from fsbench.addition.protocol import ACCURACY, INTERFERENCE, MEDIAN, NEW, OLD, ClassAddition
 from fsbench.addition.trials import Labelled, OldImages, best_of, run_trials
 from fsbench.records.scores import PackedScores
-from fsbench.statistics import Entry, Estimates, compare, standings
-from fsbench.statistics.estimates import USUAL_QUANTILE
+from fsbench.statistics import Entry, Estimates, standings
 from fsbench_plugins.methods.done import DONE
 from fsbench_plugins.methods.imprinting import Imprinting
+from retrieval import coverage, ranked_apart
 
 DIMENSIONS, OLD_CLASSES = 24, 12
 PAIR = [Entry([0]), Entry([1])]
@@ -106,28 +106,10 @@ def redraw(design: Design, redraws: int, seed: int) -> dict[str, list[Estimates]
     return runs
 
 
-def coverage(runs: Sequence[Estimates]) -> dict[str, float]:
-    """How often DONE's usual and total intervals cover, and that of its gap. Widths are over the ideal ones."""
-    found = [(standings(run, PAIR)[0], compare(run, PAIR, 0, 1)) for run in runs]
-    means, widths = np.array([[(each.mean, each.ci_total) for each in pair] for pair in found], dtype=float).T
-    # Every redraw is unbiased, so the mean of all the others gives the truth.
-    errors = np.abs(means - (means.sum(axis=1, keepdims=True) - means) / (len(runs) - 1))
-    total, gap = (errors <= widths).mean(axis=1)
-    width, gap_width = np.median(widths, axis=1) / (USUAL_QUANTILE * means.std(axis=1, ddof=1))
-    usual = np.mean(errors[0] <= [standing.ci_usual for standing, _ in found])
-    return {
-        "score": means[0].mean(),
-        "usual": usual,
-        "total": total,
-        "gap": gap,
-        "width": width,
-        "gap width": gap_width,
-    }
-
-
-def ranked_apart(runs: Sequence[Estimates]) -> float:
-    entries = [Entry([row]) for row in range(len(runs[0].means))]
-    return float(np.mean([any(standing.rank != 1 for standing in standings(run, entries)) for run in runs]))
+def usual_coverage(runs: Sequence[Estimates]) -> float:
+    """How often the first entry's usual interval covers."""
+    means, widths = np.array([(each.mean, each.ci_usual) for each, _ in (standings(run, PAIR) for run in runs)]).T
+    return float(np.mean(np.abs(means - means.mean()) <= widths))
 
 
 def print_addition(designs: Sequence[Design], redraws: int, seed: int) -> None:
@@ -135,8 +117,10 @@ def print_addition(designs: Sequence[Design], redraws: int, seed: int) -> None:
     for design in designs:
         for metric, runs in redraw(design, redraws, seed).items():
             if design.ties:
-                print(f"| {design.name} | {metric} | any ranked apart: {ranked_apart(runs):.1%} | | | | |", flush=True)
+                apart = ranked_apart(runs, [Entry([row]) for row in range(design.ties)])
+                print(f"| {design.name} | {metric} | any ranked apart: {apart:.1%} | | | | |", flush=True)
                 continue
-            *shares, width, gap_width = coverage(runs).values()
+            covered, widths = coverage(runs, PAIR)
+            shares = np.mean([run.means[0] for run in runs]), usual_coverage(runs), *covered
             cells = " | ".join(f"{100 * share:.1f}" for share in shares)
-            print(f"| {design.name} | {metric} | {cells} | {width:.1f} / {gap_width:.1f} |", flush=True)
+            print(f"| {design.name} | {metric} | {cells} | {widths[0]:.1f} / {widths[1]:.1f} |", flush=True)

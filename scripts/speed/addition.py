@@ -53,4 +53,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["FSBENCH_CACHE"] = str(Path(scratch, "cache"))
         write_files(Path(scratch))
-        measure(Path(scratch), sys.argv[1:] or ["done", "imprinting"])
+        measure(Path(scratch), sys.argv[1:] or ["done", "imprinting", "sgd-head"])

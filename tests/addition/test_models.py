@@ -21,7 +21,7 @@ from fsbench_plugins.backbones.timm_model import TimmModel
 from fsbench_plugins.backbones.torchvision_model import TorchvisionModel
 from samples import pictures
 
-IMAGES = torch.randn(6, 3, 32, 32, generator=torch.Generator().manual_seed(0))
+IMAGES = torch.randn(6, 3, 48, 48, generator=torch.Generator().manual_seed(0))
 NEW = {"fox": IMAGES[:1], "owl": IMAGES[1:4], "elk": IMAGES[4:]}
 
 
@@ -157,6 +157,19 @@ def test_files_and_pil_images_get_a_timm_models_own_preprocessing(project):
     ready = timm.data.create_transform(**timm.data.resolve_model_data_config(model))(image)
     rows = add_classes(model, {"a": ready, "b": "fox.png", "c": [image], "d": project.glob("*.png")}).fc.weight[-4:]
     assert torch.equal(rows, rows[:1].expand(4, -1))
+
+
+@pytest.mark.parametrize("name", ["test_resnet", "test_efficientnet", "mobilenetv3_small_050", "ghostnet_050"])
+def test_a_model_without_its_head_is_refused_even_in_a_wrapper(name):
+    model = timm.create_model(name, num_classes=0)
+    model(IMAGES)  # Untrained norms do nothing, and a ResNet then ends just as SqueezeNet does.
+    for given in model, nn.Sequential(model):
+        with pytest.raises(FsbenchError, match="no classifier head"):
+            add_classes(given, NEW)
+
+
+def test_a_model_may_end_in_a_softmax():
+    assert add_classes(nn.Sequential(small(), nn.LogSoftmax(1)), NEW)(IMAGES).shape == (6, 8)
 
 
 def test_a_named_layer_serves_a_model_with_other_outputs():

@@ -17,6 +17,7 @@ from fsbench.addition.images import is_spare, is_tested, part_of
 from fsbench.addition.protocol import ClassAddition
 from fsbench.addition.trials import Labelled, OldImages, run_trials
 from fsbench.data.pool import open_pool
+from fsbench.statistics import Entry
 from fsbench.statistics.trials import estimate_trials
 from fsbench_plugins.methods.done import DONE
 from fsbench_plugins.methods.imprinting import Imprinting
@@ -157,18 +158,19 @@ def test_there_is_no_total_where_none_is_sound(count, used, remedy):
 def study(monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "scripts" / "coverage_study")
     yield importlib.import_module("addition")
-    del sys.modules["addition"]
+    del sys.modules["addition"], sys.modules["retrieval"]
 
 
 @pytest.mark.parametrize("old_images", [0, 240])
 def test_the_total_interval_covers_where_the_usual_one_does_not(study, old_images):
     design = study.Design("small", 2, [10] * 3, [40] * 3, trials=40, old_images=old_images)
     for runs in study.redraw(design, redraws=100, seed=0).values():
-        found = study.coverage(runs)
-        assert min(found["total"], found["gap"]) >= 0.9
-        assert found["usual"] < 0.75 and found["width"] < 1.5
+        covered, widths = study.coverage(runs, study.PAIR)
+        assert covered.min() >= 0.9 and widths[0] < 1.5
+        assert study.usual_coverage(runs) < 0.75
 
 
 def test_equal_entries_share_a_rank(study):
     design = study.Design("small", 1, [10] * 3, [20] * 3, trials=20, old_images=60, ties=4)
-    assert max(map(study.ranked_apart, study.redraw(design, redraws=60, seed=0).values())) <= 0.1
+    for runs in study.redraw(design, redraws=60, seed=0).values():
+        assert study.ranked_apart(runs, [Entry([row]) for row in range(4)]) <= 0.1
