@@ -103,7 +103,7 @@ class Plots:
             part = [curve for curve in curves if curve.name in names[start : start + COLOURS]]
             images.append(self._add(name, title, curve_chart(title, x_title, part, ticks)))
         if len(images) > 1:
-            images[1:] = [folded(f"The other {len(names) - COLOURS} curves", images[1:])]
+            images[1:] = [folded("The other curves", images[1:])]
         return "\n\n".join(images)
 
     def _add(self, name: str, title: str, svg: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -18,7 +19,7 @@ from fsbench.jobs.evaluate import Evaluate
 from fsbench.pictures.canvas import colours, panels
 from fsbench.pictures.projection import tsne
 
-MAX_NAMED_CLASSES = 20
+MAX_NAMED = 20
 
 
 def draw_episode(jobs: Mapping[str, Evaluate], number: int, to: Path) -> None:
@@ -32,12 +33,16 @@ def draw_episode(jobs: Mapping[str, Evaluate], number: int, to: Path) -> None:
         for axes, (label, job) in zip(all_axes, jobs.items(), strict=True):
             _panel(axes, label, job, episode, protocol.seed)
         names = [one_line(layout.classes[label]) for label in episode.classes[0]]
-        keys = [(name, "o", colour) for name, colour in zip(names, colours(len(names)), strict=True)]
-        keys = [*keys * (len(keys) <= MAX_NAMED_CLASSES), ("support", "*", "grey"), ("wrong answer", "x", "black")]
-        handles = [Line2D([], [], marker=marker, color=colour, linestyle="") for _, marker, colour in keys]
+        keys = [_key(name, "o", colour) for name, colour in zip(names, colours(len(names)), strict=True)]
+        keys = [*keys * (len(keys) <= MAX_NAMED), _key("support", "*", "grey"), _key("wrong answer", "x", "black")]
         figure = all_axes[0].figure
-        figure.legend(handles, [key[0] for key in keys], loc="outside lower center", ncols=2 * min(len(jobs), 4))
+        figure.legend(handles=keys, loc="outside lower center", ncols=2 * min(len(jobs), 4))
         figure.suptitle(f"{protocol.title()}, episode {number}")
+
+
+def _key(name: str, marker: str, colour: Any) -> Line2D:
+    # The space keeps a name that starts with an underscore in the legend.
+    return Line2D([], [], label=f" {name}", marker=marker, color=colour, linestyle="")
 
 
 def _episode(protocol: Episodic, sizes: tuple[int, ...], number: int) -> Draw:
@@ -55,10 +60,8 @@ def _panel(axes: Axes, label: str, job: Evaluate, episode: Draw, seed: int) -> N
     points = tsne(features[np.concatenate([episode.support[0], episode.queries[0]])])
     support, queries = np.split(points, [episode.support.shape[1]])
     palette = np.array(colours(episode.classes.shape[1]))
-    axes.scatter(*queries.T, s=26, c=palette[episode.query_labels[0]], alpha=0.7, linewidths=0)
-    axes.scatter(*queries[is_wrong].T, s=12, c="black", marker="x", linewidths=0.6)
-    axes.scatter(
-        *support.T, s=130, c=palette[episode.support_labels[0]], marker="*", edgecolors="black", linewidths=0.5
-    )
+    axes.scatter(queries[:, 0], queries[:, 1], 26, palette[episode.query_labels[0]], alpha=0.7, linewidths=0)
+    axes.scatter(queries[is_wrong, 0], queries[is_wrong, 1], 12, "black", marker="x", linewidths=0.6)
+    axes.scatter(support[:, 0], support[:, 1], 130, palette[episode.support_labels[0]], marker="*", edgecolors="black")
     axes.set(title=f"{one_line(label)}\n{(~is_wrong).sum()} of {len(is_wrong)} right", xticks=[], yticks=[])
     axes.spines[:].set(visible=True, color="lightgrey")
