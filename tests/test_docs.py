@@ -8,7 +8,7 @@ import pytest
 from samples import pictures, write_folder
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "studies" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):
@@ -48,6 +48,12 @@ def test_the_readme(cli, project):
 
 def test_the_official_suite_is_valid(cli):
     assert "train conv4" in cli("run", ROOT / "benchmarks.yaml", "--dry-run").stdout
+
+
+@pytest.mark.parametrize("study", sorted(ROOT.glob("studies/*.yaml")), ids=lambda study: study.stem)
+def test_each_study_is_valid_in_full(cli, study):
+    result = cli("run", study, "--all", "--dry-run")
+    assert result.exit_code == 0, result.stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
