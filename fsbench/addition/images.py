@@ -25,7 +25,7 @@ def is_tested(pool: Pool, share: float) -> Mask:
 
 def is_spare(pool: Pool, share: float) -> Mask:
     """For each row: whether it may be learned from, being neither a test image nor a copy of one."""
-    contents = _contents(pool)
+    contents = pool.contents
     return ~np.isin(contents, contents[is_tested(pool, share)])
 
 
@@ -52,16 +52,12 @@ def part_of(pool: Pool, rows: Mask, most: int | None = None) -> Pool:
 
 def shared_images(pool: Pool, other: Pool) -> int:
     """How many of a pool's images the other has too, or 0 for the few stray duplicates that many datasets have."""
-    count = int(np.isin(_contents(pool), _contents(other)).sum())
+    count = int(np.isin(pool.contents, other.contents).sum())
     return count * (count > STRAY_SHARE * len(pool))
 
 
 def _places(pool: Pool, rows: Mask) -> Integers:
     """Each row's place in its class, with `rows` first. The order is by content, as names often follow a subclass."""
-    order = np.lexsort([_contents(pool), ~rows, pool.labels])
+    order = np.lexsort([pool.contents, ~rows, pool.labels])
     sizes = np.array(pool.layout.sizes)
     return np.argsort(order) - (sizes.cumsum() - sizes)[pool.labels]
-
-
-def _contents(pool: Pool) -> NDArray[np.bytes_]:
-    return pool.digests.raw[pool.order].view("S32").ravel()

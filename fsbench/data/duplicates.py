@@ -30,8 +30,7 @@ def find_duplicates(pools: Mapping[str, Pool], similar: bool = False, threads: i
     if similar:
         groups = _looks(np.concatenate([_thumbnails(pool, threads) for pool in pools.values()]))
     else:
-        digests = np.concatenate([pool.digests.raw[pool.order] for pool in pools.values()])
-        groups = np.unique(digests.view("S32").ravel(), return_inverse=True)[1]
+        groups = np.unique(np.concatenate([pool.contents for pool in pools.values()]), return_inverse=True)[1]
     is_repeated = np.bincount(groups)[groups] > 1
 
     found: dict[int, list[Copy]] = {}

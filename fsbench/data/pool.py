@@ -60,6 +60,11 @@ class Pool:
         """Each row's class number."""
         return np.arange(len(self.layout.sizes)).repeat(self.layout.sizes)
 
+    @property
+    def contents(self) -> NDArray[np.bytes_]:
+        """Each row's digest as one value, to sort and compare by."""
+        return _as_values(self.digests.raw[self.order])
+
     def name(self, row: int) -> str:
         """A row's file name or, if it has none, its position in the dataset's own order."""
         return self.names[self.order[row]] if self.names else f"#{self.order[row]}"
@@ -137,11 +142,15 @@ def open_pool(split: Split) -> Pool:
     return _with_rotations(pool) if split.rotations else pool
 
 
+def _as_values(digests: NDArray[np.uint8]) -> NDArray[np.bytes_]:
+    return np.ascontiguousarray(digests).view("S32").ravel()
+
+
 def _true_order(
     classes: Integers, names: list[str] | None, digests: NDArray[np.uint8], held_out: NDArray[np.bool_] | None
 ) -> Integers:
     """Stable sorts, from the last tie-breaker to the class."""
-    contents = np.ascontiguousarray(digests).view("S32").ravel()
+    contents = _as_values(digests)
     order = np.lexsort([contents] if held_out is None else [held_out, contents])
     if names:
         order = np.array(sorted(order.tolist(), key=names.__getitem__))

@@ -13,8 +13,7 @@ from fsbench.training.classes import Classes
 
 def content_order(pool: Pool) -> Integers:
     """The pool's rows by their digests. Under any other labels or file names, the images come in the same order."""
-    contents = np.ascontiguousarray(pool.digests.raw[pool.order]).view("S32").ravel()
-    return np.lexsort([pool.turns, contents])
+    return np.lexsort([pool.turns, pool.contents])
 
 
 def in_content_order(images: Images, pool: Pool) -> Images:
