@@ -5,7 +5,7 @@ backbones:
   conv4-cifar-fs:
     backbone: {name: conv4, pooled: true, weights: ../weights/conv4-cifar-fs.safetensors, pretrained_on: []}
   conv4-mini-imagenet:
-    backbone: {name: conv4, pooled: true, weights: ../weights/conv4-mini-imagenet.safetensors, pretrained_on: []}
+    backbone: {name: conv4, weights: ../weights/conv4-mini-imagenet.safetensors, pretrained_on: []}
   conv4-64:
     backbone: {name: conv4, pooled: true}
     method: classifier
@@ -74,23 +74,24 @@ benchmarks:
       data used here has its images shrunk to 84 px and saved again as JPEG.
 
 
-      Departures from the recipe: 1,000 episodes and not 20,000, with 4 queries and so 4 negatives a class, not 15 and
-      6, in bf16 where the processor has it, at a rate that falls along a cosine. The last checkpoint is kept. One
-      model, trained at 1 shot, is tested at both 1 and 5. The last maps are flattened in pretraining and averaged
-      afterwards, where FEAT takes their maximum. ProtoNet's scale and CPLAE's temperature were set by their loss on
-      CIFAR-FS's validation classes, before training.
+      Departures from the recipe: 600 episodes and not 20,000, with 4 queries and so 4 negatives a class, not 15 and 6,
+      in bf16 where the processor has it, at one rate for all modules, which falls along a cosine. The last checkpoint is
+      kept. One model, trained at 1 shot, is tested at both 1 and 5. The last maps stay flattened, as in pretraining,
+      since pooling them cost 3 points on the validation classes. So the projection's hidden layer is cut to 256.
+      ProtoNet normalises its features, as the cosine classifier did. CPLAE's temperature was set by its loss on the
+      validation classes, before training.
     out: cplae
     dataset: mini-imagenet
     protocol: {name: episodes, ways: 5, shots: [1, 5]}
     entries:
       - label: ProtoNet
-        method: {name: protonet, scale: 0.07}
+        method: {name: protonet, normalize: true, scale: 8}
         <<: &shorter
           backbone: conv4-mini-imagenet
-          train: {<<: *episodes, steps: 1000}
+          train: {<<: *episodes, steps: 600, head_lr: 1e-4}
         published: {5-way 1-shot: 52.79, 5-way 5-shot: 71.23}
       - label: CPLAE
-        method: {name: cplae, temperature: 64}
+        method: {name: cplae, temperature: 1024, hidden: 256}
         <<: *shorter
         published: {5-way 1-shot: 56.83, 5-way 5-shot: 74.31}
     claims:

@@ -39,6 +39,8 @@ class CPLAE(Method):
     """With `support`, each support image takes its prototype's place in turn."""
     project: bool = True
     """Pass the queries through a small network before the contrastive loss."""
+    hidden: PositiveInt | None = None
+    """The width of that network's hidden layer. By default, that of the embedding."""
     order: tuple[int, ...] = (0, 2, 3, 1)
     """The queries' views in that loss: 0 is the image, 1 and 2 its flips, 3 its turn. [0, 1, 2, 3] doesn't shuffle."""
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.5
@@ -54,7 +56,8 @@ class CPLAE(Method):
 
     def build_head(self, shape: tuple[int, ...], classes: int) -> nn.Module:
         width = shape[0] * (VIEWS if self.ae else 1)
-        projection = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width))
+        hidden = self.hidden or width
+        projection = nn.Sequential(nn.Linear(width, hidden), nn.ReLU(), nn.Linear(hidden, width))
         parts = {"attention": SetAttention(shape[0], self.dropout)} if self.ae else {}
         return nn.ModuleDict(parts | {"projection": projection})
 
