@@ -54,7 +54,8 @@ class ReadClassifier(Job):
         return {"classes": found.classes, "normalize": found.normalize}
 
     def load(self, device: torch.device) -> Classifier:
-        return Classifier.of(**load_file(self.result() / ROWS), **self.facts()).to(device)
+        parts: dict[str, Any] = load_file(self.result() / ROWS) | self.facts()
+        return Classifier.of(**parts).to(device)
 
 
 def check_classes(known: Sequence[str], old: Collection[str], new: Collection[str]) -> None:

@@ -32,9 +32,9 @@ def draw_test_set(jobs: Mapping[str, Evaluate], classes: int, to: Path) -> None:
     rows, palette = np.flatnonzero(np.isin(pool.labels, chosen)), colours(len(chosen))
     with panels(to, len(jobs), size=(4.8, 5.4)) as all_axes:
         for axes, (label, job) in zip(all_axes, jobs.items(), strict=True):
-            points = tsne(_search(job).vectors[rows])
+            (x, y), labels = tsne(_search(job).vectors[rows]).T, pool.labels[rows]
             keys = [
-                axes.scatter(*points[pool.labels[rows] == number].T, s=10, color=colour, linewidths=0)
+                axes.scatter(x[labels == number], y[labels == number], s=10, color=colour, linewidths=0)
                 for number, colour in zip(chosen, palette, strict=True)
             ]
             axes.set(title=one_line(label), xticks=[], yticks=[])
@@ -70,8 +70,9 @@ def _sheet(axes: Axes, pool: Pool, lines: Integers) -> None:
         axes.imshow(image, extent=(left, left + 1, top + 1, top))
         if place:
             is_right = pool.labels[row] == pool.labels[lines[line, 0]]
-            style = {"edgecolor": RIGHT if is_right else WRONG, "linestyle": "-" if is_right else "--"}
-            axes.fill(left + np.array([0, 1, 1, 0]), top + np.array([0, 0, 1, 1]), fill=False, linewidth=2.5, **style)
+            colour, dashes = (RIGHT, "-") if is_right else (WRONG, "--")
+            corners = left + np.array([0, 1, 1, 0]), top + np.array([0, 0, 1, 1])
+            axes.fill(*corners, fill=False, linewidth=2.5, edgecolor=colour, linestyle=dashes)
     axes.set(xlim=(-0.1, 1.12 * lines.shape[1] + 0.3), ylim=(1.12 * len(lines), -0.1))
     axes.set_axis_off()
 

@@ -109,9 +109,9 @@ def _components(axes: Axes, trial: Trial) -> None:
         raise FsbenchError("a PCA needs at least two weight vectors, of two dimensions or more.")
     pca = PCA(2, random_state=0)
     old, new = np.split(pca.fit_transform(rows), [len(rows) - len(trial.new)])
-    axes.scatter(*old.T, s=8, c="grey", alpha=0.5, linewidths=0)
-    for point, colour in zip(new, colours(len(new)), strict=True):
-        axes.scatter(*point, s=110, color=colour, marker="*", edgecolors="black", linewidths=0.5)
+    axes.scatter(old[:, 0], old[:, 1], s=8, c="grey", alpha=0.5, linewidths=0)
+    for (x, y), colour in zip(new, colours(len(new)), strict=True):
+        axes.scatter(x, y, s=110, color=colour, marker="*", edgecolors="black", linewidths=0.5)
     across, up = (
         f"component {n} ({share:.1%} of the variance)" for n, share in enumerate(pca.explained_variance_ratio_, 1)
     )

@@ -31,7 +31,7 @@ def tally(
     sums, gains = ({name: np.zeros(len(sizes)) for name in metrics} for _ in range(2))
 
     def score(name: str, hits: Hits, classes: Integers) -> Scores:
-        values = metrics[name].score_rankings(hits[:, : depths[name]], sizes[classes] - 1)
+        values = metrics[name].score_rankings(hits[:, : depths[name]], sizes[classes].astype(np.int64) - 1)
         if not isinstance(values, np.ndarray) or values.shape != classes.shape or not np.isfinite(values).all():
             raise FsbenchError(f"the metric '{name}' must return an array with a finite number for each query.")
         return values.astype(np.float64, copy=False)

@@ -122,7 +122,7 @@ def _facts(record: Record, with_parameters: bool) -> dict[str, Any]:
         "the backbone": plugin(record.backbone),
         "the training": trainings,
         "the design": [
-            (plugin(step.operator), plugin(step.reference and step.reference.backbone)) for step in record.design_steps
+            (plugin(step.operator), step.reference and plugin(step.reference.backbone)) for step in record.design_steps
         ],
         "whether it is an analysis": record.is_analysis,
         "`transductive`": record.transductive,

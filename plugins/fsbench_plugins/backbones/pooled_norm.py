@@ -46,7 +46,7 @@ class PoolThenNorm(torch.autograd.Function):
         # Every value moves the mean and the variance, by an amount that is linear in the value, as a norm is.
         share = -gain * (variance + ctx.eps).rsqrt() / maps[:, 0].numel()
         to_maps = batch_norm(maps, mean, variance, share * to_gain, share * to_bias, eps=ctx.eps)
-        to_maps += max_unpool2d(to_pooled, places, 2, output_size=maps.shape[2:])
+        to_maps += max_unpool2d(to_pooled, places, (2, 2), output_size=maps.shape[2:])
         return to_maps, to_gain, to_bias, None, None, None
 
 
