@@ -35,7 +35,7 @@ def augment(images: Tensor, names: Collection[str]) -> Tensor:
 
 
 def _grid(matrices: Tensor, height: int, width: int) -> Tensor:
-    """What `affine_grid` gives, as a sum of a row and a column. Its thin matrix product is ten times slower."""
+    """What `affine_grid` gives, as a sum of a row and a column. Its thin matrix product is slower."""
     across, down = ((2 * torch.arange(side, device=matrices.device) + 1) / side - 1 for side in (width, height))
     x, y, shift = matrices[..., None, None].unbind(2)
     return (x * across + (y * down[:, None] + shift)).permute(0, 2, 3, 1)
