@@ -35,6 +35,8 @@ class Listing(Stored):
     benchmark: str
     title: str
     description: str
+    caveat: str = ""
+    """What must go wherever the board's scores go, such as that its data is a re-encoded copy."""
     suite: str | None
     """The name of the suite file, if there was one."""
     settings: list[str]
