@@ -118,12 +118,13 @@ class Evaluate(Job):
             seconds = time.perf_counter() - began
         # In one row, since metrics may have different numbers of scores.
         np.save(folder / "scores.npy", np.concatenate([scores[name] for name in metrics]))
+        gpu = {"gpu": torch.cuda.get_device_name(device)} if device.type == "cuda" else {}
         return {
             "seconds": float(f"{seconds:.4g}"),
             "counts": [len(scores[name]) for name in metrics],
             "norms": norms,
             "notes": getattr(method, "notes", []),
-            "provenance": {"fsbench": version("fsbench"), "torch": torch.__version__, "device": device.type},
+            "provenance": {"fsbench": version("fsbench"), "torch": torch.__version__, "device": device.type, **gpu},
             **(source.job.facts() if source.job else {}),
         }
 

@@ -25,6 +25,7 @@ class Benchmark:
     name: str
     title: str
     description: str
+    caveat: str
     dataset: Choice
     protocol: Choice
     metrics: list[Choice] | None
@@ -87,6 +88,7 @@ def _read_benchmark(
         name=name,
         title=section.title or name,
         description=section.description,
+        caveat=section.caveat,
         dataset=Choice.read("dataset", section.dataset, place / "dataset"),
         protocol=Choice.read("protocol", protocol, place / "protocol"),
         metrics=metrics or None,

@@ -70,6 +70,7 @@ def rows_of(benchmark: Benchmark) -> Rows:
         benchmark=benchmark.name,
         title=benchmark.title,
         description=benchmark.description,
+        caveat=benchmark.caveat,
         suite=place.file.name if place.file else None,
         settings=list(settings),
         metrics=list(metrics),

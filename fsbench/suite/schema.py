@@ -59,6 +59,7 @@ class BenchmarkSection(Section):
     precision: Precision = "float32"
     title: str | None = None
     description: str = ""
+    caveat: str = ""
     out: Path | None = None
     submissions: SubmissionsSection | None = None
     claims: list[ClaimSection] = Field(default_factory=list)

@@ -17,7 +17,8 @@ LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
 INTEGER = re.compile(r"[-+]?(0|[1-9][0-9_]{0,30})(?<!_)")
 FLOAT = re.compile(r"[-+]?((\d+\.\d*|\.\d+)([eE][-+]?\d+)?|\d+[eE][-+]?\d+)")
-TEXT_KEYS = {"default", "description", "label", "name", "note", "out", "path", "title"}  # `label: 1.10` stays "1.10"
+# So that `label: 1.10` stays "1.10".
+TEXT_KEYS = {"caveat", "default", "description", "label", "name", "note", "out", "path", "title"}
 
 
 def read_yaml(file: Path) -> tuple[Any, Place]:
