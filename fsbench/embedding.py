@@ -2,10 +2,10 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -18,14 +18,15 @@ from fsbench.contracts.preprocessing import Preprocessing
 from fsbench.data.arrays import SMALL_BYTES, load_private, write_batches
 from fsbench.errors import FsbenchError
 from fsbench.files import cache_folder
-from fsbench.hardware import autocast, batches_that_fit, seeded, true_float32
+from fsbench.hardware import autocast, batches_that_fit, seeded, sent, true_float32
 from fsbench.inference.frozen import frozen
 
 # Small batches keep a CPU's activations in cache.
 CPU_BATCH_PIXELS = 2**17
 ACCELERATOR_BATCH_PIXELS = 2**23
 MIN_BATCH, MAX_BATCH = 8, 4096
-TRANSFORMED_AT_ONCE_BYTES = 2**26
+BYTES_AT_ONCE = 2**26
+RESIDENT_SHARE = 1 / 8  # of the free memory, so that the rest is left for training
 SUMMARY_ROWS = 1000
 
 
@@ -43,14 +44,31 @@ class Images:
 
     def batch(self, rows: Any, augment: Callable[[Tensor], Tensor] | None = None) -> Tensor:
         """Standardised (rows, channels, height, width) on the device, channels last in memory."""
-        batch = torch.from_numpy(np.array(self.array[rows])).to(self.device)
+        batch = self._raw(rows)
         if batch.is_floating_point():
             return batch
         batch = batch.permute(0, 3, 1, 2).float().div_(255)
         if augment:
             batch = augment(batch)
-        mean, std = (batch.new_tensor(v).view(-1, 1, 1) for v in (self.preprocessing.mean, self.preprocessing.std))
+        mean, std = (sent(v, self.device).view(-1, 1, 1) for v in (self.preprocessing.mean, self.preprocessing.std))
         return batch.sub_(mean).div_(std).contiguous(memory_format=torch.channels_last)
+
+    def resident(self) -> Self:
+        """The same, kept in the GPU's memory if there is ample room. Copying a batch there outlasts a small step."""
+        if self.device.type != "cuda":
+            return self
+        first = self._raw(slice(1))
+        if len(self) * first.nbytes > RESIDENT_SHARE * torch.cuda.mem_get_info(self.device)[0]:
+            return self
+        whole, size = first.new_empty(len(self), *first.shape[1:]), max(1, BYTES_AT_ONCE // first.nbytes)
+        for start in range(0, len(self), size):
+            whole[start : start + size] = self._raw(slice(start, start + size))
+        return replace(self, array=whole)
+
+    def _raw(self, rows: Any) -> Tensor:
+        if isinstance(self.array, Tensor):
+            return self.array[rows].clone() if isinstance(rows, slice) else self.array[sent(rows, self.device)]
+        return sent(np.array(self.array[rows]), self.device)
 
 
 def encode_batches(method: Method, images: Images, precision: str) -> Iterator[Tensor]:
@@ -126,7 +144,7 @@ def transform_pool(method: Method, features: Tensor) -> Tensor:
     if not is_custom and not method.normalize:
         return features.contiguous()
     alone = method.transform(features[:2].clone()) if is_custom else None
-    size = max(MIN_BATCH, TRANSFORMED_AT_ONCE_BYTES // features[0].nbytes)
+    size = max(MIN_BATCH, BYTES_AT_ONCE // features[0].nbytes)
     parts = batches_that_fit(lambda rows: method.transform(_own(features, rows)), len(features), size)
     together = _joined(parts, len(features))
     if alone is not None and not _is_same(together[:2], alone):

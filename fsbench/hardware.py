@@ -5,10 +5,11 @@ import platform
 import random
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from fsbench.errors import FsbenchError
 
@@ -30,6 +31,11 @@ def choose_device(name: str = "auto") -> torch.device:
         cause = str(error).splitlines()[0].split(". ")[0]
         raise FsbenchError(f"device '{name}' can't be used: {cause}. Choose auto, cpu, cuda, cuda:N or mps.") from None
     return device
+
+
+def sent(values: Any, device: torch.device) -> Tensor:
+    """`values` on the device. A plain copy to a GPU would first wait for all the work that is queued there."""
+    return torch.as_tensor(values).to(device, non_blocking=device.type == "cuda")
 
 
 def batches_that_fit(compute: Callable[[slice], T], count: int, size: int) -> Iterator[T]:

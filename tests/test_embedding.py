@@ -73,7 +73,7 @@ def test_pools_that_stay_on_disk_give_the_same_scores(monkeypatch, tmp_path):
     monkeypatch.setenv("FSBENCH_CACHE", str(tmp_path))
     for module in (arrays, embedding):
         monkeypatch.setattr(module, "SMALL_BYTES", 0)
-    monkeypatch.setattr(embedding, "TRANSFORMED_AT_ONCE_BYTES", 0)
+    monkeypatch.setattr(embedding, "BYTES_AT_ONCE", 0)
     assert mean() == expected
     assert not list(cache_folder().glob("tmp*"))
 
@@ -130,3 +130,14 @@ def test_the_base_classes_are_embedded_only_if_they_are_looked_at(centre, embedd
     method = {"name": "simpleshot", "centre": centre}
     fsbench.evaluate(method, picture_splits(), backbone="pixels", queries=2, episodes=5, progress=False)
     assert len(list((cache_folder() / "embed").iterdir())) == embedded_splits
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.parametrize("rows", [slice(3, 9), np.array([7, 2, 7])])
+def test_images_that_stay_on_the_gpu_give_the_same_batches(rows, monkeypatch):
+    monkeypatch.setattr(embedding, "BYTES_AT_ONCE", 4000)
+    images = embedding.Images(pictures()[0], EXPECTS, torch.device("cuda"))
+    assert images.resident().array.is_cuda
+    assert torch.equal(images.resident().batch(rows), images.batch(rows))
+    monkeypatch.setattr(embedding, "RESIDENT_SHARE", 0)
+    assert images.resident() is images

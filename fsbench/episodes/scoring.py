@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, replace
+from itertools import groupby, islice
 
 import numpy as np
 import torch
@@ -19,7 +20,8 @@ from fsbench.hardware import batches_that_fit
 from fsbench.registry.hooks import progress
 
 # A CPU wants batches that stay in its cache, and an accelerator wants few launches.
-ACCELERATOR_BATCH_FACTOR = 32
+ACCELERATOR_BATCH_FACTOR = 128
+ACCELERATOR_DRAWS_AT_ONCE = 20
 MOST_SCORES_AT_ONCE = 2**23
 # Fewer images than this in one shape don't repay building kernels for it.
 IMAGES_WORTH_A_KERNEL = 2_000
@@ -31,7 +33,7 @@ def score_episodes(
     """Each metric's score on each of the `count` episodes in `draws`."""
     results = {name: np.empty(count) for name in metrics}
     report, done = progress("episodes", count), 0
-    for draw in _in_parts(draws):
+    for draw in _in_parts(draws if features.is_cpu else _merged(draws, ACCELERATOR_DRAWS_AT_ONCE)):
         scores = predict(method, features, draw, seed)
         labels = torch.as_tensor(draw.query_labels, device=scores.device)
         for name, metric in metrics.items():
@@ -75,6 +77,13 @@ def batch_size(method: Method, features: Tensor, draw: Draw) -> int:
     budget = method.batch_bytes * (1 if features.is_cpu else ACCELERATOR_BATCH_FACTOR)
     batches = math.ceil(len(draw.numbers) / max(1, budget // episode_bytes))
     return math.ceil(len(draw.numbers) / batches)
+
+
+def _merged(draws: Iterable[Draw], most: int) -> Iterator[Draw]:
+    """The same episodes, with up to `most` draws in one where they follow each other in the same shape."""
+    for _, alike in groupby(draws, lambda draw: [rows.shape[1:] for rows in vars(draw).values()]):
+        while some := list(islice(alike, most)):
+            yield Draw(*map(np.concatenate, zip(*(vars(draw).values() for draw in some), strict=True)))
 
 
 def _in_parts(draws: Iterable[Draw]) -> Iterator[Draw]:

@@ -7,7 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import grid_sample
 
+from fsbench.hardware import sent
+
 CROP_SHIFT = 1 / 8  # of the side: 4 pixels at 32
+SMALLEST_AREA = 0.08
 JITTER = 0.4
 LUMA = (0.299, 0.587, 0.114)
 
@@ -17,7 +20,7 @@ def augment(images: Tensor, names: Collection[str]) -> Tensor:
     count, size = len(images), images.shape[-1]
     linear, shift = torch.eye(2).repeat(count, 1, 1), torch.zeros(count, 2)
     if "resized-crop" in names:
-        area, aspect = _between(0.08, 1, count), _between(math.log(3 / 4), math.log(4 / 3), count).exp()
+        area, aspect = _between(SMALLEST_AREA, 1, count), _between(math.log(3 / 4), math.log(4 / 3), count).exp()
         sides = torch.stack([area * aspect, area / aspect], dim=1).sqrt().clamp_max(1)
         linear, shift = torch.diag_embed(sides), _between(-1, 1, count, 2) * (1 - sides)
     if "affine" in names:  # Up to about 10 degrees of rotation or shear, and 15% of scale.
@@ -29,7 +32,7 @@ def augment(images: Tensor, names: Collection[str]) -> Tensor:
         linear[:, :, 0] *= torch.randint(2, (count, 1)) * 2 - 1
 
     if set(names) - {"jitter"}:
-        matrices = torch.cat([linear, shift[..., None]], dim=2).to(images.device)
+        matrices = sent(torch.cat([linear, shift[..., None]], dim=2), images.device)
         images = grid_sample(images, _grid(matrices, *images.shape[2:]), padding_mode="reflection", align_corners=False)
     return _jitter(images) if "jitter" in names else images
 
@@ -42,7 +45,7 @@ def _grid(matrices: Tensor, height: int, width: int) -> Tensor:
 
 
 def _jitter(images: Tensor) -> Tensor:
-    brightness, contrast, saturation = _between(1 - JITTER, 1 + JITTER, 3, len(images), 1, 1, 1).to(images.device)
+    brightness, contrast, saturation = sent(_between(1 - JITTER, 1 + JITTER, 3, len(images), 1, 1, 1), images.device)
     images = (images * brightness).clamp_(0, 1)
     images = torch.lerp(_grey(images).mean((2, 3), keepdim=True), images, contrast).clamp_(0, 1)
     return torch.lerp(_grey(images), images, saturation).clamp_(0, 1)
@@ -51,7 +54,7 @@ def _jitter(images: Tensor) -> Tensor:
 def _grey(images: Tensor) -> Tensor:
     if images.shape[1] == 1:
         return images
-    return (images * images.new_tensor(LUMA).view(3, 1, 1)).sum(1, keepdim=True)
+    return (images * sent(LUMA, images.device).view(3, 1, 1)).sum(1, keepdim=True)
 
 
 def _between(low: float, high: float, *shape: int) -> Tensor:

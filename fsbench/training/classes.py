@@ -11,3 +11,6 @@ class Classes:
 
     images: Images
     sizes: tuple[int, ...]
+
+    def resident(self) -> "Classes":
+        return Classes(self.images.resident(), self.sizes)

@@ -13,7 +13,7 @@ from fsbench.contracts.method import Method
 from fsbench.embedding import Images, encode_all
 from fsbench.episodes.sampler import Integers, Purpose, draw_episodes, shuffled, stream
 from fsbench.errors import FsbenchError
-from fsbench.hardware import autocast
+from fsbench.hardware import autocast, sent
 from fsbench.suite.recipe import Recipe
 from fsbench.training.augment import augment
 from fsbench.training.fitting import trains_on_episodes
@@ -40,8 +40,8 @@ class Feed:
             features = self.method.encode(batch)
         return self.method.transform(features.float())
 
-    def tensor(self, array: Integers) -> Tensor:
-        return torch.as_tensor(array, device=self.images.device)
+    def tensor(self, array: Integers | Tensor) -> Tensor:
+        return sent(array, self.images.device)
 
 
 class EpisodeFeed(Feed):
@@ -90,7 +90,7 @@ class PlannedFeed(Feed):
             if not self.state["planned"]:
                 raise FsbenchError("`plan_epoch` returned no batches. Return at least one.")
         indices, targets = self.state["planned"].pop()
-        return self.method.batch_loss(self.features(indices.numpy()), targets.to(self.images.device))
+        return self.method.batch_loss(self.features(indices.numpy()), self.tensor(targets))
 
 
 def feed_for(method: Method) -> type[Feed]:

@@ -52,7 +52,8 @@ def train(
     Training goes on from `checkpoint` if that exists. Each step is seeded by its number, so on a CPU it then ends
     with the same weights as if it had never stopped.
     """
-    optimizer = build_optimizer(recipe, modules)
+    base, val = base.resident(), val and val.resident()
+    optimizer = build_optimizer(recipe, modules, base.images.device)
     feed = feed_for(method)(method, modules, base.images, np.array(base.sizes), recipe, seed)
     history = History()
     recent: list[Any] = []

@@ -9,7 +9,7 @@ from fsbench.errors import FsbenchError
 from fsbench.suite.recipe import Recipe
 
 
-def build_optimizer(recipe: Recipe, modules: nn.ModuleDict) -> torch.optim.Optimizer:
+def build_optimizer(recipe: Recipe, modules: nn.ModuleDict, device: torch.device) -> torch.optim.Optimizer:
     """One parameter group for the backbone and one for the head, each with its `peak_lr`."""
     rates = {"backbone": recipe.lr, "head": recipe.head_lr or recipe.lr}
     groups = [
@@ -19,12 +19,13 @@ def build_optimizer(recipe: Recipe, modules: nn.ModuleDict) -> torch.optim.Optim
     ]
     if not groups:
         raise FsbenchError("neither the backbone nor the method has weights to train. Remove `train:`.")
+    fused = device.type == "cuda"  # A small network's step is bound by the number of launches.
     if recipe.optimizer == "sgd":
         return torch.optim.SGD(
-            groups, recipe.lr, recipe.momentum, weight_decay=recipe.weight_decay, nesterov=recipe.nesterov
+            groups, recipe.lr, recipe.momentum, weight_decay=recipe.weight_decay, nesterov=recipe.nesterov, fused=fused
         )
     adam = torch.optim.AdamW if recipe.optimizer == "adamw" else torch.optim.Adam
-    return adam(groups, recipe.lr, (recipe.momentum, 0.999), weight_decay=recipe.weight_decay)
+    return adam(groups, recipe.lr, (recipe.momentum, 0.999), weight_decay=recipe.weight_decay, fused=fused)
 
 
 def lr_factor(recipe: Recipe, step: int) -> float:

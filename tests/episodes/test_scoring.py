@@ -111,3 +111,15 @@ def test_squared_distances_survive_an_offset(offset):
     points, centres = torch.randn(2, 7, 30) + offset, torch.randn(2, 3, 30) + offset
     expected = (points[:, :, None] - centres[:, None]).square().sum(3)
     torch.testing.assert_close(squared_distances(points, centres), expected, rtol=1e-5, atol=0)
+
+
+def test_draws_of_one_shape_are_merged_for_an_accelerator():
+    def draws(shots):
+        return list(EpisodeProtocol(shots=shots, episodes=2000).draws([30] * 8))
+
+    apart = draws(5) + draws(1)
+    merged = list(scoring._merged(apart, 3))
+    assert [len(draw.numbers) for draw in merged] == [1500, 500, 1875, 125]
+    for field in vars(DRAW):
+        together, before = ([getattr(draw, field).ravel() for draw in each] for each in (merged, apart))
+        np.testing.assert_array_equal(np.concatenate(together), np.concatenate(before))
