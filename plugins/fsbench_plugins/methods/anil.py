@@ -2,7 +2,7 @@ import torch
 from torch import Tensor
 
 from fsbench import Episodes
-from fsbench_plugins.methods.inner_loop import InnerLoop
+from fsbench_plugins.methods.parts.inner_loop import InnerLoop
 
 
 class ANIL(InnerLoop):

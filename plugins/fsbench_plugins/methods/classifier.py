@@ -19,6 +19,7 @@ class Classifier(Method):
         "Chen, Liu, Xu, Darrell and Wang. "
         "Meta-Baseline: Exploring Simple Meta-Learning for Few-Shot Learning. ICCV 2021."
     )
+    free_after_training = ("normalize", "scale")
 
     logits: Literal["linear", "cosine"] = "linear"
     """The classifier. "cosine" is that of Baseline++: each class's cosine, times a length that the class learns."""

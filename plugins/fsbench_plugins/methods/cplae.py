@@ -24,6 +24,10 @@ class CPLAE(Method):
         "Contrastive Prototype Learning with Augmented Embeddings for Few-Shot Learning. UAI 2021."
     )
     needs_training = True
+    free_after_training = (  # All but `ae` and `hidden`, which shape its modules.
+        *("normalize", "temperature", "dropout"),
+        *("cpl_weight", "cpl_temperature", "negatives", "anchor", "project", "order"),
+    )
 
     ae: bool = True
     """Augmented embeddings. Without them there is one view, and nothing to attend to or shuffle."""

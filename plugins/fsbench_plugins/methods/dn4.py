@@ -4,7 +4,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy, max_pool2d, normalize
 
 from fsbench import Episodes, FsbenchError, Method
-from fsbench_plugins.methods.query_blocks import query_blocks
+from fsbench_plugins.methods.parts.query_blocks import query_blocks
 
 
 class DN4(Method):

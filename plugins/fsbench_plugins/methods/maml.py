@@ -7,7 +7,7 @@ from torch.nn.functional import cross_entropy, linear
 from torch.nn.modules.batchnorm import _BatchNorm
 
 from fsbench import Episodes
-from fsbench_plugins.methods.inner_loop import InnerLoop
+from fsbench_plugins.methods.parts.inner_loop import InnerLoop
 
 
 class MAML(InnerLoop):

@@ -27,7 +27,8 @@ class MatchingNetworks(Method):
     def __post_init__(self) -> None:
         if self.steps and not self.full_context:
             raise ValueError("`steps` has no effect without `full_context: true`. Add that, or remove `steps`")
-        self.needs_training = self.full_context  # type: ignore[misc]
+        if self.full_context:
+            self.needs_training, self.free_after_training = True, ("normalize", "scale", "steps")  # type: ignore[misc]
 
     def build_head(self, shape: tuple[int, ...], classes: int) -> nn.Module | None:
         return FullContext(shape[0]) if self.full_context else None

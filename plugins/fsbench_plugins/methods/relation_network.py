@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import conv2d, cross_entropy, mse_loss, one_hot
 
 from fsbench import Episodes, Method
-from fsbench_plugins.methods.query_blocks import query_blocks
+from fsbench_plugins.methods.parts.query_blocks import query_blocks
 
 FIRST_LOGIT = math.log(1 / 4)  # One pair in five matches.
 
@@ -25,6 +25,7 @@ class RelationNetwork(Method):
     )
     inputs = "maps"
     needs_training = True
+    free_after_training = ("normalize", "loss")
     batch_bytes = 2 * 2**20
 
     width: PositiveInt = 64

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from torch.nn.functional import cosine_similarity, cross_entropy
 
 from fsbench import Episodes, FsbenchError
-from fsbench_plugins.methods import query_blocks
 from fsbench_plugins.methods.dn4 import DN4
+from fsbench_plugins.methods.parts import query_blocks
 from trained_methods import SHOTS, assert_same_scores, assert_same_training, episodes_of
 
 

@@ -5,7 +5,7 @@ import torch
 from hypothesis import given, settings
 from torch.nn.functional import cross_entropy, one_hot
 
-from fsbench_plugins.methods import query_blocks
+from fsbench_plugins.methods.parts import query_blocks
 from fsbench_plugins.methods.relation_network import RelationNetwork
 from trained_methods import SHOTS, assert_same_scores, assert_same_training, class_means, episodes_of, with_head
 

@@ -1,4 +1,5 @@
-"""What the methods on frozen features share.
+"""What the methods share.
 
-Scores are (episodes, ways, images) in here: with the classes on the middle axis, a softmax over them is vectorised.
+On frozen features, scores are (episodes, ways, images) in here: with the classes on the middle axis, a softmax over them
+is vectorised.
 """
