@@ -8,7 +8,7 @@ import pickle
 import numpy as np
 from PIL import Image
 
-from fsbench.data.decoding import decode
+from fsbench.data.pixels import decode
 from fsbench.data.pool import open_pools
 
 

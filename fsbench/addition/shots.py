@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import torch
-from PIL import Image, ImageOps
+from PIL import Image
 from torch import Tensor, nn
 
-from fsbench.data.decoding import as_seen
+from fsbench.data.pixels import as_seen, opened, refusing_truncated_files
 from fsbench.errors import FsbenchError
 
 Transform = Callable[[Any], Tensor]
@@ -49,9 +49,9 @@ def _opened(source: Any) -> Image.Image:
     if isinstance(source, Image.Image):
         return as_seen(source).convert("RGB")
     try:
-        with Image.open(source) as image:
-            return as_seen(ImageOps.exif_transpose(image)).convert("RGB")
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
+        with refusing_truncated_files():
+            return opened(source).convert("RGB")
+    except Exception as error:  # Pillow's decoders raise errors of many types.
         raise FsbenchError(f"{source} is not a readable image ({error}). Give a list of image files.") from error
 
 

@@ -12,10 +12,10 @@ import torch
 from fsbench.checks.report import BrokenContractError, Check, NotApplicableError
 from fsbench.contracts.dataset import Dataset
 from fsbench.contracts.preprocessing import Preprocessing
-from fsbench.data.decoding import decode
+from fsbench.data.decoding import decode_row
 from fsbench.data.pool import Pool, open_pools
 from fsbench.data.presence import check_present
-from fsbench.errors import describe, suggestion
+from fsbench.errors import located, suggestion
 from fsbench.hardware import seeded
 from fsbench.suite.recipe import Augmentation
 
@@ -78,12 +78,9 @@ def readable(loaded: Loaded) -> None:
     if not pools:
         raise NotApplicableError("it holds features")
     for name, pool in pools.items():
-        for row in np.linspace(0, len(pool) - 1, min(len(pool), DECODED_PER_SPLIT), dtype=int):
-            try:
-                decode(pool.items[pool.order[row]], loaded.dataset.preprocessing)
-            except Exception as error:  # Pillow's decoders raise errors of many types.
-                place = f"{pool.name(row)} of the {name} split"
-                raise BrokenContractError(f"{place} is no readable image ({describe(error)}). Replace it.") from error
+        with located(f"{name} split"):
+            for row in np.linspace(0, len(pool) - 1, min(len(pool), DECODED_PER_SPLIT), dtype=int):
+                decode_row(pool, row, loaded.dataset.preprocessing)
 
 
 CHECKS: list[Check[Loaded]] = [

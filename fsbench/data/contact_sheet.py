@@ -8,10 +8,9 @@ from importlib.metadata import distribution
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from fsbench.contracts.dataset import Split
 from fsbench.contracts.preprocessing import Preprocessing
-from fsbench.data.decoding import decode_pool
-from fsbench.data.pool import Pool, open_pool
+from fsbench.data.decoding import decode_row
+from fsbench.data.pool import Pool
 
 CLASSES, IMAGES_PER_CLASS = 10, 6
 TILE, GAP, CAPTION, HEADING, MARGIN = 84, 2, 22, 28, 16  # pixels
@@ -51,18 +50,10 @@ def _column(title: str, shown: Column, wanted: Preprocessing) -> Image.Image:
     for line, (label, remark) in enumerate(shown.remarks.items()):
         top = HEADING + line * (CAPTION + TILE)
         pen.text((0, top + 5), f"{' '.join(classes[label].split())} ({sizes[label]:,}){remark}", "black", _font(13))
-        rows = [starts[label] + offset for offset in spread(sizes[label], IMAGES_PER_CLASS)]
-        for place, tile in enumerate(_tiles(shown.pool, rows, classes[label], wanted)):
-            column.paste(tile, (place * (TILE + GAP), top + CAPTION))
+        for place, offset in enumerate(spread(sizes[label], IMAGES_PER_CLASS)):
+            tile = Image.fromarray(decode_row(shown.pool, starts[label] + offset, wanted).squeeze())
+            column.paste(tile.resize((TILE, TILE), Image.Resampling.NEAREST), (place * (TILE + GAP), top + CAPTION))
     return column
-
-
-def _tiles(pool: Pool, rows: list[int], label: str, wanted: Preprocessing) -> list[Image.Image]:
-    items, names = [pool.items[pool.order[row]] for row in rows], [pool.name(row) for row in rows]
-    pixels = np.empty((len(rows), wanted.size, wanted.size, wanted.channels), np.uint8)
-    few = open_pool(Split(items, [label] * len(rows), names=names))
-    decode_pool(replace(few, order=np.arange(len(rows)), turns=pool.turns[rows]), wanted, pixels, 1, lambda done: None)
-    return [Image.fromarray(each.squeeze()).resize((TILE, TILE), Image.Resampling.NEAREST) for each in pixels]
 
 
 def spread(count: int, most: int) -> list[int]:

@@ -57,10 +57,11 @@ class Archive:
         shutil.rmtree(scratch, ignore_errors=True)  # What a killed download left.
         scratch.mkdir()
         try:
-            archive = users_copy if users_copy.is_file() else self._download(scratch / name, remedy)
-            if archive == users_copy:
+            if users_copy.is_file():
+                archive = users_copy
                 self._verify(archive, str(archive), f"Delete it to download {self.url}, or save that in its place.")
             else:
+                archive = self._download(scratch / name, remedy)
                 self._verify(archive, self.url, remedy)
             unpack(archive, scratch / "unpacked")
             if not (scratch / "unpacked" / target.name).is_dir():

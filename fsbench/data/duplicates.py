@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fsbench.contracts.preprocessing import Preprocessing
-from fsbench.data.decoding import Pixels, decode_pool
+from fsbench.data.decoding import decode_pool
+from fsbench.data.pixels import Pixels
 from fsbench.data.pool import Pool
 from fsbench.episodes.sampler import Integers
 from fsbench.registry.hooks import progress

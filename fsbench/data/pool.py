@@ -21,26 +21,13 @@ from fsbench.errors import FsbenchError, located, suggestion
 
 
 @dataclass(frozen=True, eq=False)
-class Digests(Sequence[str]):
-    """SHA-256 digests, kept as an (items, 32) array and read as hexadecimal text."""
-
-    raw: NDArray[np.uint8]
-
-    def __len__(self) -> int:
-        return len(self.raw)
-
-    def __getitem__(self, item: Any) -> Any:
-        return Digests(self.raw[item]) if isinstance(item, slice) else self.raw[item].tobytes().hex()
-
-
-@dataclass(frozen=True, eq=False)
 class Pool:
     """A split's rows, ordered by class name, then file name, then content. Row r is `items[order[r]]`, turned."""
 
     layout: Layout
     items: Any
     names: Sequence[str] | None  # for each item
-    digests: Digests  # for each item
+    digests: NDArray[np.bytes_]  # for each item: its SHA-256
     order: Integers  # for each row: its item
     turns: Integers  # for each row: quarter turns anticlockwise
     held_out: NDArray[np.bool_] | None = None  # for each item: whether it is among its class's test images
@@ -62,8 +49,8 @@ class Pool:
 
     @property
     def contents(self) -> NDArray[np.bytes_]:
-        """Each row's digest as one value, to sort and compare by."""
-        return _as_values(self.digests.raw[self.order])
+        """Each row's digest."""
+        return self.digests[self.order]
 
     def name(self, row: int) -> str:
         """A row's file name or, if it has none, its position in the dataset's own order."""
@@ -72,7 +59,7 @@ class Pool:
     def check_unchanged(self) -> None:
         """Call this after reading the files, so that nothing is cached under the fingerprint of other content."""
         if holds_paths(self.items):
-            for item in np.flatnonzero((digests_of(self.items) != self.digests.raw).any(axis=1)):
+            for item in np.flatnonzero(_digests(self.items) != self.digests):
                 raise FsbenchError(f"{self.items[item]} changed during the run. Run again.")
 
 
@@ -126,7 +113,7 @@ def open_pool(split: Split) -> Pool:
         split = replace(split, names=[os.path.basename(path) for path in items])
     labels, names, flags = columns_of(split, len(items))
     held_out = None if flags is None else np.array(flags)
-    digests = digests_of(split.items if isinstance(split.items, Stored) else items)
+    digests = _digests(split.items if isinstance(split.items, Stored) else items)
 
     classes = {name: number for number, name in enumerate(sorted(set(labels)))}
     numbers = np.array([classes[label] for label in labels])
@@ -138,20 +125,20 @@ def open_pool(split: Split) -> Pool:
     content.update(digests[order].tobytes().hex().encode())
     content.update(b"" if held_out is None else held_out[order].tobytes())
     layout = Layout(content.hexdigest()[:32], tuple(classes), sizes)
-    pool = Pool(layout, items, names, Digests(digests), order, np.zeros(len(order), np.int8), held_out)
+    pool = Pool(layout, items, names, digests, order, np.zeros(len(order), np.int8), held_out)
     return _with_rotations(pool) if split.rotations else pool
 
 
-def _as_values(digests: NDArray[np.uint8]) -> NDArray[np.bytes_]:
-    return np.ascontiguousarray(digests).view("S32").ravel()
+def _digests(items: Any) -> NDArray[np.bytes_]:
+    """Each as one value, to sort and compare by."""
+    return np.ascontiguousarray(digests_of(items)).view("S32").ravel()
 
 
 def _true_order(
-    classes: Integers, names: list[str] | None, digests: NDArray[np.uint8], held_out: NDArray[np.bool_] | None
+    classes: Integers, names: list[str] | None, digests: NDArray[np.bytes_], held_out: NDArray[np.bool_] | None
 ) -> Integers:
     """Stable sorts, from the last tie-breaker to the class."""
-    contents = _as_values(digests)
-    order = np.lexsort([contents] if held_out is None else [held_out, contents])
+    order = np.lexsort([digests] if held_out is None else [held_out, digests])
     if names:
         order = np.array(sorted(order.tolist(), key=names.__getitem__))
     return order[np.argsort(classes[order], kind="stable")]

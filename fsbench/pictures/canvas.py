@@ -12,6 +12,8 @@ from matplotlib.figure import Figure
 
 from fsbench.files import staged
 
+DPI = 120
+MOST_NAMED = 20  # classes in a legend
 # A dollar sign in a label is text, and not the start of a formula.
 STYLE: Any = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "svg.hashsalt": "fsbench"}
 
@@ -22,7 +24,7 @@ def panels(to: Path, count: int, columns: int = 4, size: tuple[float, float] = (
     columns = min(columns, count)
     rows = math.ceil(count / columns)
     with matplotlib.rc_context(STYLE):
-        figure = Figure((size[0] * columns, size[1] * rows), dpi=120, layout="constrained")
+        figure = Figure((size[0] * columns, size[1] * rows), dpi=DPI, layout="constrained")
         yield [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
         with staged(to) as draft:
             figure.savefig(draft, format=to.suffix[1:])

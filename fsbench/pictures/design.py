@@ -17,9 +17,10 @@ from fsbench.jobs.design import Design
 from fsbench.jobs.embed import Embed
 from fsbench.jobs.evaluate import Evaluate
 from fsbench.jobs.train import history_of
-from fsbench.pictures.canvas import colours, panels
+from fsbench.pictures.canvas import DPI, colours, panels
+from fsbench.pictures.labels import Named, name_points
 
-MOST_LINES, MOST_NAMED, EXTREMES, DPI = 16, 24, 6, 120
+MOST_LINES, MOST_NAMED, EXTREMES = 16, 24, 6
 
 
 @dataclass(frozen=True)
@@ -53,22 +54,24 @@ def draw_closeness(entries: Sequence[Designed], to: Path) -> None:
     """A point for each class of the pool, coloured if the entry's design keeps it."""
     pools = [entry.pool_by_features(with_test=True) for entry in entries]
     with panels(to, len(entries), columns=2, size=(5.5, 4.4)) as all_axes:
-        for axes, entry, pool in zip(all_axes, entries, pools, strict=True):
-            _scatter(axes, entry, pool)
+        kept = list(map(_scatter, all_axes, entries, pools))
+        all_axes[0].figure.draw_without_rendering()
+        for axes, points in zip(all_axes, kept, strict=True):
+            if len(points) <= MOST_NAMED:
+                name_points(axes, points)
 
 
-def _scatter(axes: Axes, entry: Designed, pool: TrainingSet) -> None:
+def _scatter(axes: Axes, entry: Designed, pool: TrainingSet) -> list[Named]:
+    """Draw one panel, and give the classes that are kept."""
     closeness, diversity = 1 - pool.test_distances.min(1), pool.diversity
     kept, size = np.unique(entry.design.pool.selection.origins), 30 if len(diversity) < 500 else 6
     axes.scatter(closeness, diversity, size, "lightgrey", linewidths=0)
     axes.scatter(closeness[kept], diversity[kept], size, color=colours(1)[0], linewidths=0)
-    for label in kept if len(kept) <= MOST_NAMED else ():
-        name = one_line(pool.layout.classes[label])
-        axes.annotate(name, (closeness[label], diversity[label]), (3, 3), textcoords="offset points", fontsize=7)
     title = f"{one_line(entry.label)}\nkeeps {len(kept):,} of {len(diversity):,} classes"
     if np.ptp(closeness) and np.ptp(diversity):
         title += f"; r = {np.corrcoef(closeness, diversity)[0, 1]:.2f} over all"
     axes.set(title=title, xlabel="Closeness: the cosine to the nearest test class", ylabel="Diversity")
+    return [(one_line(pool.layout.classes[label]), (closeness[label], diversity[label])) for label in kept]
 
 
 def draw_designed_classes(entries: Sequence[Designed], names: Sequence[str], to: Path) -> None:

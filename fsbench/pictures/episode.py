@@ -16,10 +16,8 @@ from fsbench.episodes.scoring import predict
 from fsbench.errors import FsbenchError
 from fsbench.hardware import seeded, true_float32
 from fsbench.jobs.evaluate import Evaluate
-from fsbench.pictures.canvas import colours, panels
+from fsbench.pictures.canvas import MOST_NAMED, colours, panels
 from fsbench.pictures.projection import tsne
-
-MAX_NAMED = 20
 
 
 def draw_episode(jobs: Mapping[str, Evaluate], number: int, to: Path) -> None:
@@ -34,7 +32,7 @@ def draw_episode(jobs: Mapping[str, Evaluate], number: int, to: Path) -> None:
             _panel(axes, label, job, episode, protocol.seed)
         names = [one_line(layout.classes[label]) for label in episode.classes[0]]
         keys = [_key(name, "o", colour) for name, colour in zip(names, colours(len(names)), strict=True)]
-        keys = [*keys * (len(keys) <= MAX_NAMED), _key("support", "*", "grey"), _key("wrong answer", "x", "black")]
+        keys = [*keys * (len(keys) <= MOST_NAMED), _key("support", "*", "grey"), _key("wrong answer", "x", "black")]
         figure = all_axes[0].figure
         figure.legend(handles=keys, loc="outside lower center", ncols=2 * min(len(jobs), 4))
         figure.suptitle(f"{protocol.title()}, episode {number}")

@@ -8,19 +8,18 @@ from matplotlib.axes import Axes
 
 from fsbench.boards.text import one_line
 from fsbench.contracts.preprocessing import Preprocessing
-from fsbench.data.decoding import decode
+from fsbench.data.decoding import decode_row
 from fsbench.data.pool import Pool
 from fsbench.episodes.kernels import fastest_products
 from fsbench.episodes.sampler import Integers, Purpose, shuffled, stream
 from fsbench.errors import FsbenchError
 from fsbench.hardware import seeded, true_float32
 from fsbench.jobs.evaluate import Evaluate
-from fsbench.pictures.canvas import colours, panels
+from fsbench.pictures.canvas import MOST_NAMED, colours, panels
 from fsbench.pictures.projection import tsne
 from fsbench.retrieval.protocol import Retrieval
 from fsbench.retrieval.scoring import Search
 
-MAX_NAMED_CLASSES = 20
 THUMBNAIL = Preprocessing(size=128)
 RIGHT, WRONG = "#1a9850", "#d73027"
 
@@ -40,7 +39,7 @@ def draw_test_set(jobs: Mapping[str, Evaluate], classes: int, to: Path) -> None:
             axes.set(title=one_line(label), xticks=[], yticks=[])
             axes.spines[:].set(visible=True, color="lightgrey")
         figure = all_axes[0].figure
-        if len(chosen) <= MAX_NAMED_CLASSES:
+        if len(chosen) <= MOST_NAMED:
             names = [one_line(pool.layout.classes[number]) for number in chosen]
             columns = 2 * min(len(jobs), 4)
             figure.legend(keys, names, loc="outside lower center", ncols=columns, fontsize="small", markerscale=2)
@@ -65,9 +64,8 @@ def draw_neighbours(jobs: Mapping[str, Evaluate], queries: int, neighbours: int,
 def _sheet(axes: Axes, pool: Pool, lines: Integers) -> None:
     """`lines` is (queries, 1 + neighbours) rows of the pool."""
     for (line, place), row in np.ndenumerate(lines):
-        image = np.rot90(decode(pool.items[pool.order[row]], THUMBNAIL), pool.turns[row])
         left, top = 1.12 * place + 0.3 * (place > 0), 1.12 * line
-        axes.imshow(image, extent=(left, left + 1, top + 1, top))
+        axes.imshow(decode_row(pool, row, THUMBNAIL), extent=(left, left + 1, top + 1, top))
         if place:
             is_right = pool.labels[row] == pool.labels[lines[line, 0]]
             colour, dashes = (RIGHT, "-") if is_right else (WRONG, "--")

@@ -20,11 +20,10 @@ from fsbench.errors import FsbenchError
 from fsbench.hardware import seeded, true_float32
 from fsbench.jobs.addition import EvaluateAddition
 from fsbench.jobs.evaluate import Evaluate
-from fsbench.pictures.canvas import colours, panels
+from fsbench.pictures.canvas import MOST_NAMED, colours, panels
 
 Floats = NDArray[np.float32]
 BINS = 80
-MAX_NAMED_CLASSES = 20
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ def draw_weights(jobs: Mapping[str, Evaluate], number: int, to: Path) -> None:
                 correlation = np.corrcoef(trial.new.ravel(), first.new.ravel())[0, 1]
                 title += f"\nr = {figure(correlation)} with {one_line(first_label)}"
             axes.set_title(title, fontsize="medium")
-        handles = all_axes[0].collections[: MAX_NAMED_CLASSES + 1 if len(first.classes) <= MAX_NAMED_CLASSES else 1]
+        handles = all_axes[0].collections[: MOST_NAMED + 1 if len(first.classes) <= MOST_NAMED else 1]
         names = ["old classes", *map(one_line, first.classes)][: len(handles)]
         all_axes[0].figure.legend(handles, names, loc="outside lower center", ncols=3 * min(len(trials), 3))
         all_axes[0].figure.suptitle(first.title)

@@ -159,6 +159,15 @@ def test_files_and_pil_images_get_a_timm_models_own_preprocessing(project):
     assert torch.equal(rows, rows[:1].expand(4, -1))
 
 
+def test_a_file_is_turned_upright_if_its_tags_can_be_read(project):
+    model, image = timm.create_model("test_resnet"), Image.fromarray(pictures()[0][0])
+    (exif := Image.Exif())[0x0112] = 3
+    image.rotate(180).save("turned.png", exif=exif)
+    image.save("odd.png", exif=b"Exif\x00\x00not a directory")
+    rows = add_classes(model, {"a": image, "b": "turned.png", "c": "odd.png"}).fc.weight[-3:]
+    assert torch.equal(rows, rows[:1].expand(3, -1))
+
+
 @pytest.mark.parametrize("name", ["test_resnet", "test_efficientnet", "mobilenetv3_small_050", "ghostnet_050"])
 def test_a_model_without_its_head_is_refused_even_in_a_wrapper(name):
     model = timm.create_model(name, num_classes=0)

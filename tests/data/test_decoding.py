@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageFile, ImageOps
 
 from fsbench import FsbenchError, Preprocessing, Split
-from fsbench.data.decoding import decode, decode_pool
+from fsbench.data.decoding import decode_pool
+from fsbench.data.pixels import decode
 from fsbench.data.pool import open_pool
 
 WANTED = Preprocessing(size=16, resize=18, interpolation="bicubic")

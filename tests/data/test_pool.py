@@ -25,7 +25,7 @@ def test_order_and_fingerprint_ignore_the_order_given(rows, random):
     expected = sorted(rows, key=lambda row: (row[0], row[1], hashlib.sha256(row[2]).hexdigest(), row[3]))
     assert [shuffled[item] for item in pool.order] == expected
     assert pool.layout == pool_of(rows).layout
-    assert list(pool.digests) == [hashlib.sha256(row[2]).hexdigest() for row in shuffled]
+    assert pool.digests.tobytes() == b"".join(hashlib.sha256(row[2]).digest() for row in shuffled)
 
 
 @pytest.mark.parametrize("changed", [("b", "x", b"1", False), ("a", "x", b"3", False), ("a", "x", b"1", True)])

@@ -13,7 +13,7 @@ from PIL import Image
 
 import fsbench
 from fsbench import FsbenchError, Preprocessing
-from fsbench.data.decoding import fit
+from fsbench.data.pixels import fit
 from fsbench.embedding import Images
 from fsbench.registry.hooks import listening
 from fsbench_plugins.backbones.timm_model import TimmModel
