@@ -12,7 +12,7 @@ from pydantic import Field, PositiveInt
 from fsbench.contracts.component import overrides
 from fsbench.contracts.layout import Layout
 from fsbench.contracts.protocol import Protocol, Scores
-from fsbench.episodes.episodic import Images
+from fsbench.episodes.episodic import Images, Seed
 from fsbench.episodes.sampler import SAMPLER_VERSION, Integers, Purpose, choose, random_bits, stream
 from fsbench.errors import FsbenchError
 
@@ -50,7 +50,7 @@ class ClassAddition(Protocol):
     """Test on at most this many images of each class, new or old."""
     test_share: Annotated[float, Field(gt=0, lt=1)] = 0.5
     """The share of each class that is tested on, if the dataset holds out no images of its own."""
-    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    seed: Seed = 0
     """Decides the shots, and the noise that a method gets in each trial."""
     sources: str | None = None
     """Leave it unset. In records, it is the fingerprint of the shot pool and of the old classes' images."""

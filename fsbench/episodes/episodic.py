@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 Ways = Annotated[int, Field(ge=2, le=10_000)]
 Images = Annotated[int, Field(ge=1, le=10_000)]
 EpisodeCount = Annotated[int, Field(ge=1, le=10_000_000)]
+Seed = Annotated[int, Field(ge=0, lt=2**63)]
 MAX_IMAGES_PER_EPISODE = 1_000_000
 IMAGES_PER_DRAW = 50_000  # Enough to hide NumPy's overhead, and few enough to stay in cache.
 
@@ -31,7 +32,7 @@ class Episodic(Protocol):
 
     version = SAMPLER_VERSION
 
-    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    seed: Seed = 0
     """Decides all that is random in the episodes, and the noise that a method gets for each."""
 
     @property

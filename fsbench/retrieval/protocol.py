@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated
-
-from pydantic import Field
+from typing import TYPE_CHECKING
 
 from fsbench.contracts.component import overrides
 from fsbench.contracts.layout import Layout
 from fsbench.contracts.metric import Metric
 from fsbench.contracts.protocol import Protocol, Scores
+from fsbench.episodes.episodic import Seed
 from fsbench.errors import FsbenchError
 from fsbench.retrieval.metrics import NMI, MapAtR, Recall, RPrecision
 
@@ -34,7 +33,7 @@ class Retrieval(Protocol):
     default_metrics = ("recall@1", "recall@2", "recall@4", "recall@8", "map@r", "r-precision")
     covers = ("the choice of test classes and of their images", "those classes and images")
 
-    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    seed: Seed = 0
     """Starts the k-means behind `nmi`. Nothing else is random."""
 
     def title(self) -> str:

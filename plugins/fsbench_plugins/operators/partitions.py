@@ -68,7 +68,8 @@ def _greedy_pairs(vectors: Vectors) -> Numbers:
 
 def clustered(vectors: Vectors, count: int, iterations: int, random: np.random.RandomState) -> Numbers:
     """K-means, started from some of the vectors. The sets are uneven, and fewer than `count` if vectors repeat."""
-    # Not fsbench.k_means, which draws from torch's global generator and leaves empty clusters empty.
+    # Not fsbench.k_means, which is for a device and draws from torch's global generator. A design must follow from
+    # `random` alone, and this one refills a cluster that empties, which would otherwise be a class lost.
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 

@@ -26,4 +26,4 @@ def read_head(file: Path) -> Classifier:
 
 def _npz(file: Path) -> dict[str, Any]:
     with np.load(file) as arrays:
-        return {name: arrays[name] for name in arrays}
+        return dict(arrays)
