@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from fsbench.boards.text import one_line
 from fsbench.contracts.operator import TrainingSet
@@ -55,7 +56,7 @@ def draw_closeness(entries: Sequence[Designed], to: Path) -> None:
     pools = [entry.pool_by_features(with_test=True) for entry in entries]
     with panels(to, len(entries), columns=2, size=(5.5, 4.4)) as all_axes:
         kept = list(map(_scatter, all_axes, entries, pools))
-        all_axes[0].figure.draw_without_rendering()
+        cast(Figure, all_axes[0].figure).draw_without_rendering()
         for axes, points in zip(all_axes, kept, strict=True):
             if len(points) <= MOST_NAMED:
                 name_points(axes, points)

@@ -25,7 +25,7 @@ def name_points(axes: Axes, points: Sequence[Named]) -> None:
     taken = [Bbox([centre, centre]).padded(scale * MARKER) for centre in centres]
     for (name, point), centre in zip(points, centres, strict=True):
         probe = axes.text(0, 0, name, **TEXT)
-        half = probe.get_window_extent().size / 2
+        half = np.divide(probe.get_window_extent().size, 2)
         probe.remove()
         for distance, direction in product(DISTANCES, DIRECTIONS):
             offset = scale * distance * np.array(direction) + half * np.sign(direction)

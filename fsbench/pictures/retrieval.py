@@ -65,7 +65,7 @@ def _sheet(axes: Axes, pool: Pool, lines: Integers) -> None:
     """`lines` is (queries, 1 + neighbours) rows of the pool."""
     for (line, place), row in np.ndenumerate(lines):
         left, top = 1.12 * place + 0.3 * (place > 0), 1.12 * line
-        axes.imshow(decode_row(pool, row, THUMBNAIL), extent=(left, left + 1, top + 1, top))
+        axes.imshow(decode_row(pool, int(row), THUMBNAIL), extent=(left, left + 1, top + 1, top))
         if place:
             is_right = pool.labels[row] == pool.labels[lines[line, 0]]
             colour, dashes = (RIGHT, "-") if is_right else (WRONG, "--")
