@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -17,6 +17,7 @@ from fsbench.episodes.sampler import SAMPLER_VERSION, Integers, Purpose, choose,
 from fsbench.errors import FsbenchError
 
 if TYPE_CHECKING:
+    from fsbench.contracts.arrangement import Arrangement, Pools
     from fsbench.contracts.method import Method
     from fsbench.data.pool import Pool
     from fsbench.statistics import Estimates
@@ -90,6 +91,21 @@ class ClassAddition(Protocol):
             raise FsbenchError("makes no rows to add to a classifier. Choose a method that does, or `mode: transfer`.")
         if method.transductive:
             raise FsbenchError("is transductive, and a classifier sees one test image at a time. Choose another.")
+
+    def check_tuning(self, metric: str) -> None:
+        if metric in ON_OLD_IMAGES:
+            raise FsbenchError(
+                "tuning goes by the first metric, and the old classes have only test images. "
+                f"Put `{NEW}` first among the `metrics`."
+            )
+
+    def datasets(self, metrics: Collection[str]) -> dict[str, Any]:
+        return {"old": self.old} if self.old is not None and set(metrics) & set(ON_OLD_IMAGES) else {}
+
+    def arrange(self, pools: Pools, split: str, metrics: Collection[str], datasets: Mapping[str, Pools]) -> Arrangement:
+        from fsbench.addition.arrangement import arranged
+
+        return arranged(self, pools, split, metrics, datasets.get("old"))
 
     def bound(self, pool: Pool, old: Pool | None = None) -> Self:
         """`pool` holds the images that shots are drawn from."""

@@ -21,7 +21,7 @@ PLUMBING = tuple(
     f"fsbench.{part}."
     for part in (
         *("api", "boards", "cache", "errors", "exports", "files", "jobs"),
-        *("parameters", "records", "registry", "running", "statistics", "suite"),
+        *("parameters", "planning", "records", "registry", "running", "statistics", "suite"),
     )
 )
 # Shortcuts past `packages_distributions`, which reads the file list of every installed package.

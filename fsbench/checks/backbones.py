@@ -18,7 +18,7 @@ from fsbench.errors import NotDownloadedError
 from fsbench.hardware import seeded
 from fsbench.jobs.job import Workspace
 from fsbench.jobs.network import Built
-from fsbench.running.catalogue import Catalogue
+from fsbench.planning.catalogue import Catalogue
 from fsbench.suite.choice import Choice
 
 IMAGES = 3

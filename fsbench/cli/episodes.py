@@ -29,10 +29,10 @@ def episodes(file: Path, only: tuple[str, ...], everything: bool, split: str, ou
     from fsbench.cache.keys import Keys
     from fsbench.episodes.episodic import Episodic
     from fsbench.episodes.export import export_episodes
+    from fsbench.planning.catalogue import Catalogue
     from fsbench.registry.hooks import listening
     from fsbench.registry.local import local_files
     from fsbench.running.bars import ProgressBars
-    from fsbench.running.catalogue import Catalogue
 
     catalogue = Catalogue(Keys())
     with local_files(suite.plugins), listening(ProgressBars()):

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fsbench.contracts.arrangement import Arrangement
 from fsbench.contracts.component import Component, overrides
 from fsbench.contracts.layout import Layout
 from fsbench.contracts.metric import Metric
@@ -17,6 +18,7 @@ from fsbench.errors import FsbenchError
 if TYPE_CHECKING:
     from torch import Tensor
 
+    from fsbench.contracts.arrangement import Pools
     from fsbench.contracts.method import Method
     from fsbench.data.pool import Pool
     from fsbench.statistics import Estimates
@@ -60,6 +62,17 @@ class Protocol(Component):
 
         if not overrides(method, Method, "predict"):
             raise FsbenchError("has no `predict`, so it can't be tested. Give it one.")
+
+    def check_tuning(self, metric: str) -> None:
+        """Raise FsbenchError if it can't give this metric on the validation classes, as `tune` needs."""
+
+    def datasets(self, metrics: Collection[str]) -> dict[str, Any]:
+        """Any datasets that it needs beside the benchmark's: the parameters that name them, with their values."""
+        return {}
+
+    def arrange(self, pools: Pools, split: str, metrics: Collection[str], datasets: Mapping[str, Pools]) -> Arrangement:
+        """What a test on this split needs, from the splits of the benchmark's dataset and of its own `datasets`."""
+        return Arrangement(pools[split])
 
     def bound(self, pool: Pool) -> Self:
         """This setting for one split, if it needs more than the layout, such as the images' names.

@@ -48,6 +48,12 @@ class ImportedEpisodes(Episodic):
     def count(self) -> int:
         return len(self._table.ways)
 
+    def check_tuning(self, metric: str) -> None:
+        raise FsbenchError(
+            "tuning needs episodes of the validation classes, and an episode file lists only those of the test. "
+            "Tune under the protocol `episodes`, and give this entry the values that it chooses."
+        )
+
     def bound(self, pool: Pool) -> Self:
         table = read_episodes(self._file, pool)
         if self.fingerprint not in (None, found := table.fingerprint()):

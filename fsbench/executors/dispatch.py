@@ -11,10 +11,10 @@ from fsbench.cache.store import Slot
 from fsbench.errors import FsbenchError
 from fsbench.executors.briefing import all_jobs, briefed
 from fsbench.executors.orders import Executor, Failed, Order, Submit, WorkerError
+from fsbench.jobs.causes import RemoteError
 from fsbench.jobs.job import Job, announce
-from fsbench.running.causes import RemoteError
+from fsbench.planning.planner import Task
 from fsbench.running.plan import BenchmarkPlan
-from fsbench.running.planner import Task
 from fsbench.running.results import tune
 from fsbench.running.runner import Failure, execute
 from fsbench.suite.model import Suite

@@ -10,8 +10,8 @@ from fsbench.errors import describe
 from fsbench.executors.briefing import planned_again
 from fsbench.executors.orders import Briefing, Failed, Order, Started, WorkerError
 from fsbench.hardware import choose_device
+from fsbench.jobs.causes import cause_of, is_a_verdict
 from fsbench.jobs.job import Job, Workspace
-from fsbench.running.causes import cause_of, is_a_verdict
 
 
 def serve(briefing: Briefing, device: str, orders: Iterable[Order], reply: Callable[[object], None]) -> None:

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import torch
 from torch import Tensor
 
 from fsbench.contracts.adder import ClassAdder
+from fsbench.contracts.arrangement import Arrangement, Extra
 from fsbench.contracts.method import Method
 from fsbench.contracts.metric import Metric
 from fsbench.contracts.protocol import Protocol, Scores
@@ -47,13 +49,14 @@ class Features:
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """A method with all that it is tested on. `base` and `classifier` are given only if they are needed."""
+    """A method with all that it is tested on. What follows `features` is given only if it is needed."""
 
     method: Plugin[Method]
     network: Network | None
     features: Features
     base: Features | None
     classifier: ReadClassifier | None = None
+    extras: Mapping[str, Features] = field(default_factory=dict)
 
     def prepare(self, features: Tensor) -> tuple[Method, Tensor]:
         """A fresh method that is ready to predict, and the pool as it wants it."""
@@ -78,6 +81,11 @@ class Subject:
             features = method.classifier.inputs(features)
         return transform_pool(method, features)
 
+    def extra(self, name: str, method: Method, device: torch.device) -> Extra:
+        source = self.extras[name]
+        labels = torch.tensor(source.pool.labels, device=device)
+        return Extra(source.load(device), labels, partial(self.transformed, method))
+
 
 class Evaluate(Job):
     stage = "evaluate"
@@ -87,12 +95,13 @@ class Evaluate(Job):
         workspace: Workspace,
         title: str,
         subject: Subject,
+        arrangement: Arrangement,
         setting: Plugin[Protocol],
         metrics: Mapping[str, Plugin[Metric]],
     ) -> None:
-        sources = subject.network, subject.features, subject.base
+        sources = subject.network, subject.features, subject.base, *subject.extras.values()
         super().__init__(workspace, title, subject.classifier, *(source.job for source in sources if source))
-        self.subject, self.setting, self.metrics = subject, setting, metrics
+        self.subject, self.arrangement, self.setting, self.metrics = subject, arrangement, setting, metrics
 
     def ingredients(self) -> list[Any]:
         subject = self.subject
@@ -101,6 +110,7 @@ class Evaluate(Job):
         return [
             subject.method.digest,
             sources,
+            {name: source.identity for name, source in subject.extras.items()},
             subject.classifier and subject.classifier.key,
             self.setting.digest,
             metrics,
@@ -114,7 +124,8 @@ class Evaluate(Job):
         with seeded(0, device), true_float32(), reusing_memory():
             began = time.perf_counter()
             method, features = self.subject.prepare(features)
-            scores = self.score(method, features, metrics)
+            extras = {name: self.subject.extra(name, method, device) for name in self.subject.extras}
+            scores = self.arrangement.score(self.setting.fresh(), method, features, metrics, extras)
             seconds = time.perf_counter() - began
         # In one row, since metrics may have different numbers of scores.
         np.save(folder / "scores.npy", np.concatenate([scores[name] for name in metrics]))
@@ -127,9 +138,6 @@ class Evaluate(Job):
             "provenance": {"fsbench": version("fsbench"), "torch": torch.__version__, "device": device.type, **gpu},
             **(source.job.facts() if source.job else {}),
         }
-
-    def score(self, method: Method, features: Tensor, metrics: Mapping[str, Metric]) -> dict[str, Scores]:
-        return self.setting.fresh().evaluate(method, features, self.subject.features.pool.layout, metrics)
 
     def scores(self) -> dict[str, Scores]:
         ends = np.cumsum(self.facts()["counts"])[:-1]

@@ -1,8 +1,8 @@
-"""Training a backbone. The job is given the training and validation classes, and never the test classes."""
+"""Training a backbone."""
 
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,10 +19,9 @@ from fsbench.errors import FsbenchError
 from fsbench.files import cache_folder
 from fsbench.hardware import reusing_memory, seeded
 from fsbench.jobs.decode import images_of
-from fsbench.jobs.design import Design, Step
 from fsbench.jobs.job import Job, Plugin, Workspace
 from fsbench.jobs.network import Built, Network, ready
-from fsbench.records.record import Used
+from fsbench.jobs.training_data import TrainingData
 from fsbench.suite.recipe import Recipe
 from fsbench.training.classes import Classes
 from fsbench.training.loop import train
@@ -30,34 +29,6 @@ from fsbench.training.unlabelled import unlabelled
 from fsbench.weights import load_weights, save_weights
 
 BACKBONE, HEAD = "backbone.safetensors", "head.safetensors"
-
-
-@dataclass(frozen=True, eq=False)
-class Source:
-    """A split of a dataset."""
-
-    dataset: Used
-    origin: str | None
-    pool: Pool
-
-
-@dataclass(frozen=True, eq=False)
-class TrainingData:
-    base: Source
-    design: Design | None
-    validation: Source | None
-
-    @property
-    def dataset(self) -> Used:
-        return self.base.dataset
-
-    @property
-    def train(self) -> Pool:
-        return self.design.pool if self.design else self.base.pool
-
-    @property
-    def val(self) -> Pool | None:
-        return self.validation.pool if self.validation else None
 
 
 class Train(Job):
@@ -153,11 +124,6 @@ class Train(Job):
                 ) from error
         return head
 
-    def design_steps(self) -> Iterator[tuple[Step, dict[str, Any]]]:
-        """Each step of its design, with what came of it."""
-        design = self.data.design
-        return zip(design.steps, design.facts()["steps"], strict=True) if design else iter(())
-
     def _backbone(self) -> nn.Module:
         return self.start.module()
 
@@ -186,6 +152,7 @@ def history_of(network: Network | None) -> list[Train]:
 
 
 def _norms(method: Method, images: Images, precision: str) -> tuple[float, float]:
+    """Every training takes this small sample, so that turning a board's `norms` on trains nothing again."""
     return norms_of(encode_all(method, replace(images, array=images.array[spaced_rows(len(images))]), precision))
 
 

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from scipy.stats import skew
 from sklearn.decomposition import PCA
 
+from fsbench.addition.arrangement import SHOTS, labelled
 from fsbench.addition.protocol import ClassAddition
 from fsbench.addition.trials import trial_rows
 from fsbench.boards.text import figure, one_line
 from fsbench.contracts.adder import ClassAdder
 from fsbench.errors import FsbenchError
 from fsbench.hardware import seeded, true_float32
-from fsbench.jobs.addition import EvaluateAddition
 from fsbench.jobs.evaluate import Evaluate
 from fsbench.pictures.canvas import MOST_NAMED, colours, panels
 
@@ -43,7 +43,7 @@ class Trial:
     @torch.no_grad()
     def of(cls, label: str, job: Evaluate, number: int) -> Self:
         setting, device = job.setting.fresh(), job.workspace.device
-        if not isinstance(job, EvaluateAddition) or not isinstance(setting, ClassAddition):
+        if not isinstance(setting, ClassAddition):
             raise FsbenchError(f"the protocol '{job.setting.used.name}' adds no classes, so it has no rows to draw.")
         if number >= setting.trials:
             raise FsbenchError(f"there is no trial {number}. Choose from 0 to {setting.trials - 1}.")
@@ -51,11 +51,13 @@ class Trial:
             method, _ = job.subject.prepare(job.subject.features.load(device))
             if not isinstance(method, ClassAdder):
                 raise FsbenchError(f"'{label}' makes no rows of weights. Choose an entry that does.")
-            shots, numbers, layout = job.shot_pool(method), np.array([number]), job.shots.pool.layout
+            shots, numbers = labelled(job.subject.extra(SHOTS, method, device)), np.array([number])
             new = trial_rows(setting, method, shots, numbers)[0][0].cpu().numpy()
+        source = job.subject.extras[SHOTS]
+        layout = source.pool.layout
         activations = shots.features.cpu().numpy()[setting.draws(layout.sizes, numbers).ravel()]
         old = method.old_rows().weight.cpu().numpy() if job.subject.classifier else None
-        return cls(f"{setting.title()}, trial {number}", layout.classes, job.shots.identity, activations, new, old)
+        return cls(f"{setting.title()}, trial {number}", layout.classes, source.identity, activations, new, old)
 
 
 def draw_distributions(jobs: Mapping[str, Evaluate], number: int, to: Path) -> None:

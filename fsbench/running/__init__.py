@@ -1,1 +1,1 @@
-"""From a suite to a plan of jobs, and from the plan to records."""
+"""Carrying out a suite's plan, and turning its results into records."""

@@ -7,9 +7,9 @@ from typing import Any
 
 from fsbench.errors import FsbenchError
 from fsbench.jobs.evaluate import Evaluate
+from fsbench.planning.planner import Task
 from fsbench.running.lookup import check_known
 from fsbench.running.plan import planned
-from fsbench.running.planner import Task
 from fsbench.running.results import tune
 from fsbench.suite.model import Benchmark, Suite, read_suite
 

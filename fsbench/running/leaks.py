@@ -23,7 +23,7 @@ def seen_test_classes(
         for verb, split, pool in (("trained", data.base, data.train), ("validated", data.validation, data.val)):
             if split and (count := _shared_classes(test, pool, origin is not None and origin == split.origin)):
                 return f"{verb} on {count} of the test classes, in {split.dataset.name}"
-    for step, outcome in (each for training in trainings for each in training.design_steps()):
+    for step, outcome in (each for training in trainings for each in training.data.design_steps()):
         earlier = history_of(step.features.network) if step.features else []
         if remark := seen_test_classes(test, origin, outcome["pretrained_on"], earlier):
             return f"designed with features that were {remark}"

@@ -9,12 +9,12 @@ from fsbench.data.download import downloads_allowed
 from fsbench.errors import FsbenchError, NotDownloadedError, suggestion
 from fsbench.hardware import choose_device
 from fsbench.jobs.job import Job, Workspace
+from fsbench.planning.catalogue import Catalogue
+from fsbench.planning.checks import check_suite
+from fsbench.planning.planner import Planner, Task
 from fsbench.records.shelf import Shelf
 from fsbench.registry.index import installed
 from fsbench.registry.local import local_files
-from fsbench.running.catalogue import Catalogue
-from fsbench.running.checks import check_suite
-from fsbench.running.planner import Planner, Task
 from fsbench.running.results import tune
 from fsbench.suite.model import Benchmark, Suite
 from fsbench.suite.rows import Cell, Rows

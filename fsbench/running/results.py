@@ -5,13 +5,13 @@ from statistics import fmean
 
 from fsbench.cache.keys import combine
 from fsbench.errors import FsbenchError
+from fsbench.jobs.causes import is_a_verdict
 from fsbench.jobs.evaluate import Evaluate
 from fsbench.jobs.train import history_of
+from fsbench.planning.planner import Contender, Task
 from fsbench.records.record import Record, Trial
 from fsbench.records.scores import PackedScores
-from fsbench.running.causes import is_a_verdict
 from fsbench.running.leaks import seen_test_classes
-from fsbench.running.planner import Contender, Task
 from fsbench.running.summaries import summaries
 from fsbench.suite.plain import plain, spelled_out
 
@@ -67,7 +67,7 @@ def _record(
     elif trainings and trainings[-1].data.val is None:
         notes.append("last checkpoint: there are no validation classes")
     code = [subject.method.digest, *(training.method.digest for training in trainings)]
-    code += [step.operator.digest for training in trainings for step, _ in training.design_steps()]
+    code += [step.operator.digest for training in trainings for step, _ in training.data.design_steps()]
     code += [network.built.backbone.digest] if network else []
     return Record(
         id=task.cell.ids[seed],

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
+from fsbench.jobs.causes import cause_of
+from fsbench.planning.planner import Task
 from fsbench.records.shelf import Shelf
 from fsbench.registry.hooks import manager
-from fsbench.running.causes import cause_of
 from fsbench.running.plan import BenchmarkPlan
-from fsbench.running.planner import Task
 from fsbench.running.results import records_of
 from fsbench.suite.entries import Entry
 from fsbench.suite.model import Benchmark

@@ -19,7 +19,7 @@ def _training(job: Train) -> TrainingRun:
         method=job.method.used,
         dataset=data.dataset,
         fingerprint=data.base.pool.layout.fingerprint,
-        design=[_step(step, **outcome) for step, outcome in job.design_steps()],
+        design=[_step(step, **outcome) for step, outcome in data.design_steps()],
         validated_on=data.validation.dataset if data.validation and data.validation.dataset != data.dataset else None,
         recipe=job.recipe.model_dump(),
         seed=job.seed,

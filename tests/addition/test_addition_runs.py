@@ -96,7 +96,7 @@ def test_only_the_images_that_are_needed_are_embedded(project):
     suite = {"benchmarks": {"two": benchmark}}
     with listening(jobs := Jobs()), chosen_evaluations(suite, ["done / module-backbone"]) as chosen:
         (job,) = chosen.values()
-        assert [len(each.job.features()) for each in (job.shots, job.subject.features)] == [6, 4]
+        assert [len(each.job.features()) for each in (job.subject.extras["shots"], job.subject.features)] == [6, 4]
         assert torch.allclose(job.subject.classifier.load("cpu").weight, backbone.head.weight)
     assert jobs.stages == ["classifier", "embed", "decode", "embed", "decode"]
 
@@ -126,9 +126,10 @@ def test_a_classifier_that_fsbench_trained_gives_its_own_answers_on_images_that_
         {"backbones": {"mine": trained}, "benchmarks": {"own": benchmark}}, ["done / mine"]
     ) as chosen:
         (job,) = chosen.values()
-        training, features, labels = job.subject.network, job.old.load("cpu"), torch.tensor(job.old.pool.labels)
+        training, old = job.subject.network, job.subject.extras["old classes"]
+        features, labels = old.load("cpu"), torch.tensor(old.pool.labels)
         assert len(training.data.train) == len(features) == 36
-        assert not set(training.data.train.digests) & set(job.old.pool.digests)
+        assert not set(training.data.train.digests) & set(old.pool.digests)
         method = training.method.fresh()
         method.attach(None, training.head_for(method))
         # The trainer's loss is least at the class that it answers.

@@ -1,9 +1,7 @@
 """Planning the network behind an entry: a backbone, and the trainings that it goes through."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
 
 from fsbench.contracts.component import overrides
 from fsbench.contracts.method import Method
@@ -15,11 +13,14 @@ from fsbench.jobs.embed import Embed, encoding_of
 from fsbench.jobs.frozen import FrozenTrain, encoder_of
 from fsbench.jobs.job import Job, Plugin, Workspace
 from fsbench.jobs.network import Built, Network
-from fsbench.jobs.train import Source, Train, TrainingData
+from fsbench.jobs.train import Train
+from fsbench.jobs.training_data import Source, TrainingData
 from fsbench.jobs.view import View
+from fsbench.planning.catalogue import Catalogue, Data
+from fsbench.planning.foresight import foreseen
+from fsbench.planning.inputs import check_fit
+from fsbench.planning.once import Once
 from fsbench.records.record import Used
-from fsbench.running.catalogue import Catalogue, Data
-from fsbench.running.foresight import foreseen
 from fsbench.suite.backbones import Operation, Training
 from fsbench.suite.choice import Choice
 from fsbench.suite.place import Place
@@ -27,28 +28,27 @@ from fsbench.suite.plain import spelled_out
 from fsbench.suite.recipe import Recipe
 from fsbench.training.fitting import fit_inputs, fit_recipe
 
-Shared = TypeVar("Shared")
 # Reference features are a backbone's plain vectors, which most methods share.
 PLAIN = Plugin(Method(), Used(name="plain", package="fsbench", parameters={}), digest="")
 
 
-class NetworkPlanner:
+class Networks:
     """Plans each network once, however many entries use it."""
 
     def __init__(self, workspace: Workspace, catalogue: Catalogue) -> None:
-        self.workspace, self.catalogue = workspace, catalogue
-        self._made: dict[tuple[object, ...], Any] = {}
+        self._workspace, self._catalogue = workspace, catalogue
+        self._once = Once()
 
     def network(self, backbone: Choice | Training, data: Data, seed: int, tested: Data | None = None) -> Network:
         """`data` serves where the backbone names none. `tested` is the benchmark's dataset, if that is another."""
         if isinstance(backbone, Choice):
-            plugin, usual = self.catalogue.plugin(backbone), data.dataset.preprocessing
+            plugin, usual = self._catalogue.plugin(backbone), data.dataset.preprocessing
             with located(backbone.place):
-                return self._once((plugin, usual, seed), lambda: Built(self.workspace, plugin, usual, seed))
+                return self._once((plugin, usual, seed), lambda: Built(self._workspace, plugin, usual, seed))
 
-        tested, data = tested or data, self.catalogue.data(backbone.dataset) if backbone.dataset else data
+        tested, data = tested or data, self._catalogue.data(backbone.dataset) if backbone.dataset else data
         start = self.network(backbone.start, data, backbone.start_seed(seed), tested)
-        method, validator = self.catalogue.plugin(backbone.method), self._validator(backbone, data)
+        method, validator = self._catalogue.plugin(backbone.method), self._validator(backbone, data)
         design = self._design(backbone, data, tested, seed) if backbone.design else None
         return self._once(
             (start, method, backbone.recipe, data, validator, design, seed),
@@ -60,30 +60,31 @@ class NetworkPlanner:
         encoder = network.built if encoding == "images" else encoder_of(network)
         title = f"{title} with {encoder.built.backbone.used.name}"
         return self._once(
-            (pool, encoder, encoding, precision), lambda: Embed(self.workspace, title, pool, encoder, method, precision)
+            (pool, encoder, encoding, precision),
+            lambda: Embed(self._workspace, title, pool, encoder, method, precision),
         )
 
     def _validator(self, training: Training, data: Data) -> Data | None:
         """The dataset whose validation classes choose the checkpoint. That takes labels, as training does."""
-        if self.catalogue.component(training.method).is_unsupervised:
+        if self._catalogue.component(training.method).is_unsupervised:
             if training.validate_on:
                 raise training.place.error(
                     "this method trains without labels, and isn't validated. Drop `validate_on`."
                 )
             return None
         if training.validate_on:
-            return self.catalogue.data(training.validate_on)
+            return self._catalogue.data(training.validate_on)
         return data if "val" in data.pools else None
 
     def _train(
         self, training: Training, start: Network, data: Data, validator: Data | None, design: Design | None, seed: int
     ) -> Train:
-        method, place = self.catalogue.plugin(training.method), training.place
+        method, place = self._catalogue.plugin(training.method), training.place
         base = _source(data, "train", "training", place)
         classes = TrainingData(base, design, _source(validator, "val", "validation", place) if validator else None)
         for pool in filter(None, [base.pool, classes.val]):
             check_fit(pool, method.component, start, training.method)
-        fast_bf16, augment = self.workspace.has_fast_bf16(), data.dataset.augment
+        fast_bf16, augment = self._workspace.has_fast_bf16(), data.dataset.augment
 
         def recipe_for(train: Pool) -> Recipe:
             with located(place):
@@ -93,7 +94,7 @@ class NetworkPlanner:
         operators = [operation.operator for operation in training.design]
         if layout := self._once((design,), lambda: foreseen(design, operators)) if design else base.pool.layout:
             recipe_for(replace(base.pool, layout=layout))
-        arguments = self.workspace, start, method, recipe_for, classes, seed
+        arguments = self._workspace, start, method, recipe_for, classes, seed
         if not training.recipe.frozen:
             return Train(*arguments)
         with located(place):
@@ -119,11 +120,11 @@ class NetworkPlanner:
         operators = (operation.operator for operation in training.design)
         names = ", then ".join(spelled_out(each.name, each.parameters, each.place.folder) for each in operators)
         title = f"{data.used.name} by {names}, seed {seed}"
-        return self._once((pool, steps, seed), lambda: Design(self.workspace, title, pool, steps, seed))
+        return self._once((pool, steps, seed), lambda: Design(self._workspace, title, pool, steps, seed))
 
     def _step(self, operation: Operation, data: Data, tested: Data) -> Step:
         choice = operation.operator
-        operator: Plugin[Operator] = self.catalogue.plugin(choice)
+        operator: Plugin[Operator] = self._catalogue.plugin(choice)
         if not overrides(operator.component, Operator, "apply"):
             raise choice.place.error(f"'{choice.name}' has no `apply`. Give it one.")
         if not (operator.component.needs_features or operator.component.uses_test_classes):
@@ -140,30 +141,6 @@ class NetworkPlanner:
         test = embedding(tested, "test") if operator.component.uses_test_classes else None
         return Step(operator, embedding(data, "train"), test)
 
-    def _once(self, key: tuple[object, ...], make: Callable[[], Shared]) -> Shared:
-        if key not in self._made:
-            self._made[key] = make()
-        return self._made[key]
-
 
 def _source(data: Data, split: str, purpose: str, place: Place) -> Source:
     return Source(data.used, data.dataset.origin, data.pool(split, purpose, place))
-
-
-def check_fit(pool: Pool, method: Method, network: Network | None, choice: Choice) -> None:
-    is_flat = pool.holds_features and pool.items.ndim != 4
-    if network is None and not pool.holds_features:
-        raise choice.place.error("the dataset holds images. Give the entry a `backbone` to turn them into features.")
-    if network and is_flat:
-        raise choice.place.error(
-            "the dataset holds features, not images. Remove the entry's `backbone`. To train a method's own modules "
-            "on them, give them the shape (images, d, 1, 1), with `backbone: pixels`."
-        )
-    if is_flat and method.inputs == "maps":
-        raise choice.place.error(
-            f"'{choice.name}' takes feature maps, and the dataset holds vectors. "
-            "Give features of shape (images, channels, height, width), or images and a backbone."
-        )
-    if network and pool.holds_features:  # Decoded images are always square.
-        with located(choice.place):
-            method.check_images(*pool.items.shape[2:])

@@ -7,8 +7,8 @@ from fsbench.contracts.component import overrides, parameters
 from fsbench.contracts.method import Method, NoMethod
 from fsbench.contracts.protocol import Protocol
 from fsbench.errors import FsbenchError, PluginError, located, suggestion
+from fsbench.planning.catalogue import Catalogue
 from fsbench.registry.index import providers
-from fsbench.running.catalogue import Catalogue
 from fsbench.suite.backbones import Training, choices_behind, lineage
 from fsbench.suite.choice import Choice
 from fsbench.suite.entries import Candidate
@@ -33,12 +33,21 @@ def check_suite(suite: Suite, selected: Collection[Benchmark], catalogue: Catalo
     return rows
 
 
+def datasets_of(choice: Choice, protocol: Protocol, metrics: Collection[str]) -> dict[str, Choice]:
+    """The datasets that a protocol's own parameters name."""
+    return {key: Choice.read("dataset", value, choice.place / key) for key, value in protocol.datasets(metrics).items()}
+
+
 def _check_benchmark(benchmark: Benchmark, catalogue: Catalogue) -> Rows:
     rows, protocol = rows_of(benchmark), catalogue.component(benchmark.protocol)
-    catalogue.component(benchmark.dataset)
+    for dataset in benchmark.dataset, *datasets_of(benchmark.protocol, protocol, rows.metrics).values():
+        catalogue.component(dataset)
     for metric in rows.metrics.values():
         _check_metric(metric, protocol, catalogue)
     for entry in benchmark.entries:
+        if entry.is_tuned:
+            with located(entry.place / "tune"):
+                protocol.check_tuning(next(iter(rows.metrics)))
         for candidate in entry.candidates:
             _check_method(candidate, protocol, catalogue)
             _check_backbone(candidate.backbone, catalogue)

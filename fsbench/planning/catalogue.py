@@ -12,6 +12,7 @@ from fsbench.data.pool import Pool, open_pools
 from fsbench.data.presence import check_present
 from fsbench.errors import FsbenchError, describe, located
 from fsbench.jobs.job import Plugin
+from fsbench.planning.once import Once
 from fsbench.records.record import Used
 from fsbench.suite.choice import Choice
 from fsbench.suite.place import Place
@@ -38,33 +39,27 @@ class Data:
 class Catalogue:
     def __init__(self, keys: Keys) -> None:
         self._keys = keys
-        self._components: dict[str, Any] = {}
-        self._plugins: dict[int, Plugin[Any]] = {}
-        self._data: dict[int, Data] = {}
+        self._components, self._plugins, self._data = Once(), Once(), Once()
 
     def component(self, choice: Choice) -> Any:
         """The component, with its parameters checked. No file is read."""
         # Objects from Python are told apart by identity, and the suite keeps them alive.
-        key = json.dumps([choice.kind, choice.written, choice.original], default=id)
-        if key not in self._components:
-            self._components[key] = choice.create()
-        return self._components[key]
+        return self._components(json.dumps([choice.kind, choice.written, choice.original], default=id), choice.create)
 
     def plugin(self, choice: Choice, variant: Component | None = None) -> Plugin[Any]:
         """The component, or a `variant` of it, with its digest. That reads the files that its parameters name."""
         component = variant or self.component(choice)
-        if id(component) not in self._plugins:
-            with located(choice.place):
-                digest = self._keys.of_component(component)
-            self._plugins[id(component)] = Plugin(component, _used(choice, component), digest)
-        return self._plugins[id(component)]
+        with located(choice.place):
+            return self._plugins(
+                id(component), lambda: Plugin(component, _used(choice, component), self._keys.of_component(component))
+            )
 
     def data(self, choice: Choice) -> Data:
         dataset = self.component(choice)
-        if id(dataset) not in self._data:
-            with located(choice.place):
-                self._data[id(dataset)] = Data(dataset, _used(choice, dataset), open_pools(_load(dataset, choice)))
-        return self._data[id(dataset)]
+        with located(choice.place):
+            return self._data(
+                id(dataset), lambda: Data(dataset, _used(choice, dataset), open_pools(_load(dataset, choice)))
+            )
 
 
 def _load(dataset: Dataset, choice: Choice) -> Any:

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from fsbench.contracts.layout import Layout
 from fsbench.data.selection import Selection
 from fsbench.errors import FsbenchError, located
+from fsbench.jobs.causes import cause_of
 from fsbench.jobs.design import Design, check_enough_classes
-from fsbench.running.causes import cause_of
 from fsbench.suite.choice import Choice
 
 
