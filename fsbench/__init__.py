@@ -1,6 +1,6 @@
 """fsbench: a fast, plugin-based benchmark for few-shot image learning.
 
-The names here are the public API. Each is imported on first use, so that the CLI starts without torch.
+The imports below are the public API. Each is carried out on first use, so that the CLI starts without torch.
 """
 
 from importlib import import_module

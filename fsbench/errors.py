@@ -2,7 +2,7 @@
 
 import difflib
 import errno
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
@@ -36,6 +36,12 @@ def suggestion(name: object, known: Iterable[str]) -> str:
     if close := difflib.get_close_matches(str(name).lower(), choices, n=1, cutoff=0.7):
         return f"Did you mean '{close[0]}'?"
     return f"Choose from: {', '.join(choices)}." if choices else "Remove it."
+
+
+def check_known(name: str | None, what: str, known: Collection[str]) -> None:
+    """Refuse a name that is given but unknown, with a message such as "no `what` 'name'"."""
+    if name is not None and name not in known:
+        raise FsbenchError(f"no {what} '{name}'. {suggestion(name, known)}")
 
 
 def describe(error: BaseException) -> str:

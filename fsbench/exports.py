@@ -1,38 +1,13 @@
 """Where each public name lives. Cache keys use this too, to follow a plugin into just the code that it calls."""
 
+import ast
+from pathlib import Path
+
+# Type checkers need the names as imports, so those are the one list of them.
 EXPORTS = {
-    "Archive": "fsbench.data.download",
-    "Backbone": "fsbench.contracts.backbone",
-    "ClassAdder": "fsbench.contracts.adder",
-    "Classifier": "fsbench.contracts.classifier",
-    "ClusteringMetric": "fsbench.contracts.retrieval_metrics",
-    "Dataset": "fsbench.contracts.dataset",
-    "Episodes": "fsbench.contracts.episodes",
-    "FsbenchError": "fsbench.errors",
-    "Layout": "fsbench.contracts.layout",
-    "Method": "fsbench.contracts.method",
-    "Metric": "fsbench.contracts.metric",
-    "ModuleBackbone": "fsbench.contracts.backbone",
-    "Operator": "fsbench.contracts.operator",
-    "Preprocessing": "fsbench.contracts.preprocessing",
-    "Protocol": "fsbench.contracts.protocol",
-    "RankingMetric": "fsbench.contracts.retrieval_metrics",
-    "Split": "fsbench.contracts.dataset",
-    "TrainingSet": "fsbench.contracts.operator",
-    "add_classes": "fsbench.addition.extending",
-    "compare": "fsbench.running.comparison",
-    "converted": "fsbench.data.conversion",
-    "cosine_similarities": "fsbench.geometry",
-    "data_folder": "fsbench.files",
-    "evaluate": "fsbench.api",
-    "hookimpl": "fsbench.registry.hooks",
-    "k_means": "fsbench.retrieval.kmeans",
-    "leaderboard": "fsbench.api",
-    "method": "fsbench.contracts.function",
-    "predictions": "fsbench.running.predictions",
-    "read_pickle": "fsbench.data.pickles",
-    "register": "fsbench.registry.local",
-    "run": "fsbench.api",
-    "squared_distances": "fsbench.geometry",
-    "unregister": "fsbench.registry.local",
+    alias.name: str(node.module)
+    for node in ast.walk(ast.parse(Path(__file__).with_name("__init__.py").read_bytes()))
+    if isinstance(node, ast.ImportFrom)
+    for alias in node.names
+    if alias.asname
 }

@@ -1,7 +1,7 @@
-import ast
 import dataclasses
 import functools
 import random
+import re
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,6 @@ from torch import nn
 
 import fsbench
 from fsbench.episodes.protocol import EpisodeProtocol
-from fsbench.exports import EXPORTS
 from fsbench.registry.hooks import listening
 from fsbench_plugins.methods.protonet import ProtoNet
 from samples import blobs, picture_splits, pictures
@@ -108,13 +107,14 @@ def test_leaderboard_returns_what_the_run_did(project):
     assert ran.equals(fsbench.leaderboard("boards"))
 
 
-def test_type_checkers_see_the_same_public_names():
-    imports = ast.walk(ast.parse(Path(fsbench.__file__).read_text()))
-    typed = {
-        a.name: node.module for node in imports if isinstance(node, ast.ImportFrom) for a in node.names if a.asname
-    }
-    assert typed == EXPORTS
-    assert all(getattr(fsbench, name) for name in EXPORTS)
+def test_each_public_name_is_shown_in_the_manual_or_used_by_a_plugin():
+    root = Path(__file__).parents[1]
+    text = "".join(
+        path.read_text(encoding="utf-8") for path in [*root.glob("docs/*.md"), *root.glob("plugins/**/*.py")]
+    )
+    assert {"Method", "run"} <= set(fsbench.__all__)
+    for name in fsbench.__all__:
+        assert getattr(fsbench, name) and re.search(rf"\bfsbench(\.| import (.*, )?){name}\b", text), name
 
 
 def test_methods_as_people_write_them():

@@ -1,13 +1,26 @@
 """The `fsbench` command. Commands import what they need when they run, so that `--help` is instant."""
 
 import io
-import pkgutil
 import sys
-from importlib import import_module
 from typing import Any
 
 import click
 
+from fsbench.cli import (
+    cache,
+    check,
+    compare,
+    data,
+    episodes,
+    leaderboard,
+    new,
+    picture,
+    plugins,
+    predictions,
+    run,
+    submit,
+    verify,
+)
 from fsbench.errors import FsbenchError
 
 
@@ -33,7 +46,19 @@ def main(debug: bool) -> None:
         sys.stdout.reconfigure(errors="replace")
 
 
-for module in pkgutil.iter_modules(__path__, f"{__name__}."):
-    for command in vars(import_module(module.name)).values():
-        if isinstance(command, click.Command):
-            main.add_command(command)
+main.add_command(cache.cache)
+main.add_command(check.check)
+main.add_command(compare.compare)
+main.add_command(data.data)
+main.add_command(episodes.episodes)
+main.add_command(leaderboard.leaderboard)
+main.add_command(new.init)
+main.add_command(new.new)
+main.add_command(picture.picture)
+main.add_command(plugins.list_plugins)
+main.add_command(plugins.show)
+main.add_command(predictions.predictions)
+main.add_command(run.run)
+main.add_command(submit.submit)
+main.add_command(verify.attest)
+main.add_command(verify.verify)

@@ -31,6 +31,7 @@ def cache(context: click.Context) -> None:
         click.echo(table(items) if (items := inventory()) else "The cache is empty.")
 
 
+@cache.command()
 @click.option("--older-than", "days", type=click.FloatRange(min=0), metavar="DAYS", help="Unused for this long.  [30]")
 @click.option("--max-size", metavar="SIZE", help="The least recently used, until this much is left, such as 20GB.")
 @click.option("--all", "everything", is_flag=True, help="However recently it was used.")
@@ -58,9 +59,6 @@ def prune(days: float | None, max_size: str | None, everything: bool, kinds: tup
         click.echo("Nothing to delete.")
     if pruned.spared:
         click.echo(f"Kept {size_of(pruned.spared)} that a run may be using, or that isn't yours to delete.")
-
-
-cache.command()(prune)  # Not as a decorator, since each command that a module names becomes one of `fsbench`.
 
 
 def table(items: list[Item]) -> str:

@@ -3,10 +3,10 @@
 import traceback
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
 import click
 
+from fsbench.cli.options import plugin_files
 from fsbench.errors import FsbenchError
 
 KINDS = ("method", "backbone", "dataset", "operator")
@@ -16,7 +16,7 @@ COLOURS = {"passed": "green", "failed": "red", "blocked": "yellow", "skipped": N
 @click.command()
 @click.argument("name")
 @click.argument("assignments", nargs=-1, metavar="[PARAMETER=VALUE]...")
-@click.option("--plugins", "files", multiple=True, type=click.Path(path_type=Path), help="Look in this file too.")
+@plugin_files
 @click.option("--kind", type=click.Choice(KINDS), help="If two kinds share the name.")
 @click.option("--device", default="cpu", show_default=True, help="auto, cpu, cuda, cuda:N or mps.")
 @click.option("--download", is_flag=True, help="Fetch data or weights that aren't here yet.")
@@ -36,10 +36,9 @@ def check(
     """
     from fsbench import checks
     from fsbench.registry.local import local_files
+    from fsbench.suite.assignments import read_assignments
 
-    parameters, is_file, passed = dict(map(_parameter, assignments)), name.endswith(".py"), True
-    if len(parameters) < len(assignments):
-        raise FsbenchError("a parameter is given twice. Keep one.")
+    parameters, is_file, passed = read_assignments(assignments), name.endswith(".py"), True
     with local_files(files):
         known = _offered(kind)
         with local_files([Path(name)] * is_file):
@@ -63,26 +62,7 @@ def check(
 
 
 def _offered(kind: str | None) -> Counter[tuple[str | None, str]]:
-    from fsbench.checks import CHECKED_KINDS
     from fsbench.registry.index import providers
 
-    kinds = [kind] if kind else CHECKED_KINDS
+    kinds = [kind] if kind else KINDS
     return Counter((each, provider.name) for each in kinds for provider in providers(each))
-
-
-def _parameter(assignment: str) -> tuple[str, Any]:
-    """`steps=5` or `sizes=[1, 2]`, read as a suite file would read it."""
-    import yaml
-
-    from fsbench.suite.yaml_file import TEXT_KEYS, Reader, scalar
-
-    key, is_assignment, text = assignment.partition("=")
-    if not is_assignment:
-        raise FsbenchError(f"'{assignment}' is not a parameter. Write PARAMETER=VALUE, such as steps=10.")
-    if not text.startswith(("[", "{")):
-        return key, text if key in TEXT_KEYS else scalar(text)
-    try:
-        node: Any = yaml.compose(text, yaml.SafeLoader)
-        return key, Reader(Path(key)).value(node, (key,))
-    except (yaml.YAMLError, RecursionError):
-        raise FsbenchError(f"the value of `{key}` is not valid YAML. Check its brackets and quotes.") from None

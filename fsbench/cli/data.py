@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from fsbench.cli.options import plugin_files, show_progress
 from fsbench.errors import FsbenchError, NotDownloadedError, PluginError, located
 
 if TYPE_CHECKING:
@@ -33,21 +34,19 @@ def data(context: click.Context) -> None:
         click.echo("\n`fsbench data download NAME` gets one or says how. `fsbench data inspect NAME` checks it.")
 
 
+@data.command()
 @click.argument("names", nargs=-1)
 @click.option("--all", "everything", is_flag=True, help="Download all that can be.")
 def download(names: tuple[str, ...], everything: bool) -> None:
     """Download datasets that aren't present, and check that they are whole."""
-    from fsbench.registry.hooks import listening
-    from fsbench.running.bars import ProgressBars
-
     if not names and not everything:
         raise click.UsageError("Name a dataset, or use --all.")
     missing = [name for name, state in _states().items() if state == DOWNLOADABLE] if everything else []
     datasets, failures = {name: _create(name, ()) for name in (*names, *missing)}, []
+    show_progress()
     for name, dataset in datasets.items():
         try:
-            with listening(ProgressBars()):
-                count = sum(len(split.labels) for split in dataset.load().values())
+            count = sum(len(split.labels) for split in dataset.load().values())
             click.echo(f"{name}: {count:,} images, {_presence(dataset)}")
         except FsbenchError as error:
             failures.append(f"{name}: {error}")
@@ -55,12 +54,13 @@ def download(names: tuple[str, ...], everything: bool) -> None:
         raise FsbenchError("\n".join(failures))
 
 
+@data.command()
 @click.argument("name")
-@click.argument("settings", nargs=-1, metavar="[PATH] [KEY=VALUE]...")
+@click.argument("settings", nargs=-1, metavar="[PATH] [PARAMETER=VALUE]...")
 @click.option("--sheet", type=click.Path(dir_okay=False, path_type=Path), help="Save a contact sheet as this image.")
 @click.option("--similar", is_flag=True, help="Decode every image, to find damaged ones and copies saved another way.")
 @click.option("--full", is_flag=True, help="List every class and every duplicate.")
-@click.option("--plugins", "files", multiple=True, type=click.Path(path_type=Path), help="Look in this file too.")
+@plugin_files
 def inspect(
     name: str, settings: tuple[str, ...], sheet: Path | None, similar: bool, full: bool, files: tuple[Path, ...]
 ) -> None:
@@ -71,13 +71,12 @@ def inspect(
     from fsbench.data.duplicates import find_duplicates
     from fsbench.data.pool import open_pools
     from fsbench.data.summary import describe_duplicates, describe_sizes
-    from fsbench.registry.hooks import listening
     from fsbench.registry.local import local_files
-    from fsbench.running.bars import ProgressBars
 
     if sheet and sheet.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise click.BadParameter("name a .png or .jpg file.", param_hint="--sheet")
-    with local_files(files), listening(ProgressBars()), _offline():
+    show_progress()
+    with local_files(files), _offline():
         dataset = _create(name, settings)
         with located(name):
             try:
@@ -97,29 +96,14 @@ def inspect(
                 click.echo(f"\nContact sheet: {sheet}")
 
 
-# Not as decorators, which would also make them commands of `fsbench` itself.
-data.command()(download)
-data.command()(inspect)
-
-
 def _create(name: str, settings: tuple[str, ...]) -> Dataset:
-    import json
-
+    from fsbench.suite.assignments import read_assignments
     from fsbench.suite.choice import Choice
     from fsbench.suite.place import Place
 
     if os.sep in name:
         raise FsbenchError(f"'{name}' is a path. Put the name of its reader first: `fsbench data` lists them.")
-    parameters: dict[str, Any] = {}
-    for setting in settings:
-        key, is_pair, value = setting.partition("=")
-        key, value = (key, value) if is_pair and key.isidentifier() else ("path", setting)
-        if key in parameters:
-            raise FsbenchError(f"`{key}` is given twice. Put quotes around a value that has spaces.")
-        parameters[key] = value
-        with suppress(ValueError):
-            parameters[key] = json.loads(value) if value.startswith("[") else value
-    return Choice("dataset", name, Place() / name, parameters).create()
+    return Choice("dataset", name, Place() / name, read_assignments(settings, unnamed="path")).create()
 
 
 def _states() -> dict[str, str]:

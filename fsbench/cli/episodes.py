@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from fsbench.cli.options import show_progress
 from fsbench.errors import located
 
 
@@ -30,12 +31,11 @@ def episodes(file: Path, only: tuple[str, ...], everything: bool, split: str, ou
     from fsbench.episodes.episodic import Episodic
     from fsbench.episodes.export import export_episodes
     from fsbench.planning.catalogue import Catalogue
-    from fsbench.registry.hooks import listening
     from fsbench.registry.local import local_files
-    from fsbench.running.bars import ProgressBars
 
     catalogue = Catalogue(Keys())
-    with local_files(suite.plugins), listening(ProgressBars()):
+    show_progress()
+    with local_files(suite.plugins):
         for benchmark in benchmarks:
             protocol = catalogue.component(benchmark.protocol)
             if not isinstance(protocol, Episodic):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from fsbench.cli.options import plugin_files
 from fsbench.errors import PluginError, suggestion
 from fsbench.registry.docs import parameter_docs, summary
 from fsbench.registry.index import KINDS, find, providers, with_article
@@ -28,7 +29,7 @@ def list_plugins(kind: str | None) -> None:
 
 @click.command()
 @click.argument("name")
-@click.option("--plugins", "files", multiple=True, type=click.Path(path_type=Path), help="Look in this file too.")
+@plugin_files
 def show(name: str, files: tuple[Path, ...]) -> None:
     """Describe a plugin and its parameters."""
     import inspect

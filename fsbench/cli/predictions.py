@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from fsbench.cli.options import device, show_progress
+
 
 @click.command()
 @click.argument("entry", metavar="LABEL")
@@ -16,17 +18,15 @@ import click
 @click.option("--episodes", type=click.IntRange(min=1), metavar="N", help="Just the first N episodes.")
 @click.option("--per-class", is_flag=True, help="A line for each class, with its accuracy, and not for each query.")
 @click.option("--to", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file, not standard output.")
-@click.option("--device", default="auto", show_default=True, help="auto, cpu, cuda, cuda:N or mps.")
+@device
 def predictions(entry: str, file: Path, to: Path | None, **options: Any) -> None:
     """List as CSV what an entry of a suite FILE predicts for each query, or its accuracy on each class."""
     from fsbench.boards.text import spreadsheet
     from fsbench.files import staged
-    from fsbench.registry.hooks import listening
-    from fsbench.running.bars import ProgressBars
     from fsbench.running.predictions import predictions as predicted
 
-    with listening(ProgressBars()):
-        frame = predicted(file, entry, **options)
+    show_progress()
+    frame = predicted(file, entry, **options)
     for column in frame.select_dtypes("category"):
         frame[column] = frame[column].map(spreadsheet, na_action="ignore")
     if to is None:

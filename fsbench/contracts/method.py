@@ -27,7 +27,7 @@ class Method(Component):
     needs_training: ClassVar[bool] = False
     """Whether `predict` is of use only after this method's own training."""
     free_after_training: ClassVar[tuple[str, ...] | None] = None
-    """With `needs_training`: the only parameters in which an entry may differ from its training. None allows all."""
+    """The only parameters in which an entry may differ from its own training. None allows all."""
     batch_bytes: ClassVar[int] = 8 * 2**20
     """How much input `predict` gets at once on a CPU. It decides speed and memory, never a score."""
 

@@ -5,10 +5,9 @@ from contextlib import contextmanager
 from os import PathLike
 from typing import Any
 
-from fsbench.errors import FsbenchError
+from fsbench.errors import FsbenchError, check_known
 from fsbench.jobs.evaluate import Evaluate
 from fsbench.planning.planner import Task
-from fsbench.running.lookup import check_known
 from fsbench.running.plan import planned
 from fsbench.running.results import tune
 from fsbench.suite.model import Benchmark, Suite, read_suite

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from fsbench.boards.ranking import read_board
 from fsbench.boards.submitted import Field
 from fsbench.boards.verdicts import Verdict, verdict
-from fsbench.errors import FsbenchError
+from fsbench.errors import FsbenchError, check_known
 from fsbench.records.listing import metric_name
-from fsbench.running.lookup import Results, check_known
+from fsbench.running.lookup import Results
 from fsbench.running.rebuild import protocols_of
 
 if TYPE_CHECKING:

@@ -39,10 +39,10 @@ def _is_part_of(source: str, origin: str) -> bool:
 @lru_cache(maxsize=4)
 def _shared_classes(test: Pool, other: Pool, same_origin: bool) -> int:
     """Names alone prove nothing across collections, and one stray duplicate doesn't make a class."""
-    known_images, known_names = {other.digests[item] for item in other.order}, set(other.layout.classes)
+    known_names = set(other.layout.classes)
     if isinstance(other, SelectedPool):
         known_names = {other.source.layout.classes[label] for label in np.unique(other.selection.origins)}
-    copies = Counter(test.labels[np.array([test.digests[item] in known_images for item in test.order])].tolist())
+    copies = Counter(test.labels[np.isin(test.contents, other.contents)].tolist())
     return sum(
         2 * copies[label] > size or (name in known_names and (same_origin or copies[label] > 0))
         for label, (name, size) in enumerate(zip(test.layout.classes, test.layout.sizes, strict=True))

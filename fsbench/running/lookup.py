@@ -1,11 +1,10 @@
 """Finding the results that a command names."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from fsbench.errors import FsbenchError, suggestion
+from fsbench.errors import FsbenchError
 from fsbench.records.shelf import Shelf
 from fsbench.running.rebuild import shelves_of
 from fsbench.suite.model import Suite, read_suite
@@ -35,9 +34,3 @@ class Results:
         if not (results.folders if results.suite else results.shelves):
             raise FsbenchError(f"there are no records for {source} yet. Make some with `fsbench run`.")
         return results
-
-
-def check_known(name: str | None, what: str, known: Collection[str]) -> None:
-    """Refuse a name that is given but unknown, with a message such as "no `what` 'name'"."""
-    if name is not None and name not in known:
-        raise FsbenchError(f"no {what} '{name}'. {suggestion(name, known)}")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from fsbench.cache.leases import lease
 from fsbench.data.download import downloads_allowed
-from fsbench.errors import FsbenchError, NotDownloadedError, suggestion
+from fsbench.errors import FsbenchError, NotDownloadedError, check_known
 from fsbench.hardware import choose_device
 from fsbench.jobs.job import Job, Workspace
 from fsbench.planning.catalogue import Catalogue
@@ -63,8 +63,8 @@ def planned(
     """
     workspace = Workspace(choose_device(device))
     known = {entry.label for benchmark in benchmarks for entry in benchmark.entries}
-    for label in set(labels) - known:
-        raise FsbenchError(f"no entry is labelled '{label}'. {suggestion(label, known)}")
+    for label in labels:
+        check_known(label, "entry is labelled", known)
 
     def wanted(rows: Rows) -> list[Cell]:
         cells = [cell for cell in rows.cells if not labels or cell.entry.label in labels]

@@ -1,12 +1,12 @@
 """Bringing output folders into line with a suite, from the records that they have. Needs no data or torch."""
 
-import shutil
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from fsbench.boards.publish import abandoned, folder_lock, mismatch, mismatches, publish
 from fsbench.errors import FsbenchError
+from fsbench.files import remove
 from fsbench.records.shelf import Shelf
 from fsbench.registry.index import providers
 from fsbench.registry.local import local_files
@@ -83,8 +83,5 @@ def _own_shelves(suite: Suite, folders: Collection[Path]) -> Iterator[tuple[Shel
 
 def _delete(paths: list[Path]) -> list[Path]:
     for path in paths:
-        if path.is_dir():
-            shutil.rmtree(path)
-        else:
-            path.unlink()
+        remove(path)
     return paths

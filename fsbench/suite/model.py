@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from fsbench.errors import FsbenchError, suggestion
+from fsbench.errors import check_known, located
 from fsbench.suite.backbones import Backbones
 from fsbench.suite.choice import Choice
 from fsbench.suite.entries import Entry, read_entries
@@ -50,8 +50,7 @@ class Suite:
 
     def select(self, only: Collection[str] = (), everything: bool = False) -> list[Benchmark]:
         for name in only:
-            if name not in self.benchmarks:
-                raise FsbenchError(f"no benchmark is named '{name}'. {suggestion(name, self.benchmarks)}")
+            check_known(name, "benchmark is named", self.benchmarks)
         names = only or (self.benchmarks if everything else self.default)
         return [self.benchmarks[name] for name in dict.fromkeys(names)]
 
@@ -74,8 +73,8 @@ def read_suite(source: str | PathLike[str] | Mapping[str, Any], out: Path | None
         benchmarks[name] = _read_benchmark(name, at.build(BenchmarkSection, item), at, backbones, out)
 
     for name in section.default or ():
-        if name not in benchmarks:
-            raise (place / "default").error(f"no benchmark is named '{name}'. {suggestion(name, benchmarks)}")
+        with located(place / "default"):
+            check_known(name, "benchmark is named", benchmarks)
     return Suite(benchmarks, section.default or list(benchmarks), section.plugins or [], backbones, place)
 
 

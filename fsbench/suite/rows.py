@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from fsbench.contracts.protocol import Protocol
-from fsbench.errors import suggestion
+from fsbench.errors import check_known, located, suggestion
 from fsbench.records.listing import Claim, ListedEntry, Listing, metric_name
 from fsbench.suite.choice import Choice, changed_parameters
 from fsbench.suite.entries import Entry
@@ -45,8 +45,9 @@ def rows_of(benchmark: Benchmark) -> Rows:
     cells: list[Cell] = []
     listed, identities = [], set()
     for entry in benchmark.entries:
-        for title in entry.section.published.keys() - settings.keys():
-            raise (entry.place / "published").error(f"no setting is called '{title}'. {suggestion(title, settings)}")
+        for title in entry.section.published:
+            with located(entry.place / "published"):
+                check_known(title, "setting is called", settings)
         # The label is left out, so that renaming keeps the records. It serves only to tell twins apart.
         identity = _json([entry.is_tuned, *(candidate.written for candidate in entry.candidates)])
         identity += entry.label if identity in identities else ""
