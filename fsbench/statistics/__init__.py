@@ -10,7 +10,7 @@ from there, and know nothing of the protocol. Results are in the units of the sc
 
 from fsbench.statistics.classes import estimate_classes
 from fsbench.statistics.episodes import estimate_episodes
-from fsbench.statistics.estimates import Covariance, Entry, Estimates, usual_half_width
+from fsbench.statistics.estimates import Covariance, Entry, Estimates
 from fsbench.statistics.ranks import Difference, Standing, compare, standings
 
 __all__ = [
@@ -23,5 +23,4 @@ __all__ = [
     "estimate_classes",
     "estimate_episodes",
     "standings",
-    "usual_half_width",
 ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import inf
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
@@ -53,9 +53,3 @@ class Entry:
     def __post_init__(self) -> None:
         if len(self.rows) == 0 or len(self.networks) not in (0, len(self.rows)):
             raise ValueError("An entry needs at least one row, and either no networks or one for each row.")
-
-
-def usual_half_width(scores: ArrayLike) -> float | None:
-    """The interval that papers print, 1.96 sd / sqrt(episodes), for one row. None for a single episode."""
-    row = np.asarray(scores, dtype=np.float64)
-    return float(USUAL_QUANTILE * row.std(ddof=1) / np.sqrt(row.size)) if row.size > 1 else None

@@ -4,11 +4,12 @@
 """
 
 import argparse
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from designs import COVERAGE, LIMITS, TIES, Design
 from measure import measure_coverage, measure_ties
+from tally import coverage, joined, print_header, print_row, ranked_apart
 
 import addition
 import retrieval
@@ -17,54 +18,40 @@ SEED = 2409
 
 
 def print_coverage(designs: Sequence[Design], redraws: int, seed: int) -> None:
-    _header("Design", "Episodes", "Usual", "Without the floor", "Total", "Width", "Power")
+    print_header("Design", "Episodes", "Usual", "Without the floor", "Total", "Width", "Power")
     totals = []
     for design in designs:
         for found in measure_coverage(design, redraws, seed):
             totals.append(found.total)
-            _row(
+            print_row(
                 design.name,
                 f"{found.episodes:,}",
-                _joined(100 * found.usual, ".0f"),
-                _joined(100 * found.unfloored, ".0f"),
-                _joined(100 * found.total, ".1f"),
-                _joined(found.width, ".1f"),
+                joined(100 * found.usual, ".0f"),
+                joined(100 * found.unfloored, ".0f"),
+                joined(100 * found.total, ".1f"),
+                joined(found.width, ".1f"),
                 f"{found.power:.0%}",
             )
-    _row("**Mean**", "", "", "", _joined(100 * np.mean(totals, axis=0), ".1f"), "", "")
-    _row("**Lowest**", "", "", "", _joined(100 * np.min(totals, axis=0), ".1f"), "", "")
+    print_row("**Mean**", "", "", "", joined(100 * np.mean(totals, axis=0), ".1f"), "", "")
+    print_row("**Lowest**", "", "", "", joined(100 * np.min(totals, axis=0), ".1f"), "", "")
 
 
 def print_ties(designs: Sequence[Design], redraws: int, seed: int) -> None:
-    _header("Ten equal entries", "Episodes", "Any ranked apart", "Power")
+    print_header("Ten equal entries", "Episodes", "Any ranked apart", "Power")
     for design in designs:
         for found in measure_ties(design, redraws, seed):
-            _row(design.name, f"{found.episodes:,}", f"{found.ranked_apart:.1%}", f"{found.power:.0%}")
+            print_row(design.name, f"{found.episodes:,}", f"{found.ranked_apart:.1%}", f"{found.power:.0%}")
 
 
 def print_retrieval(designs: Sequence[retrieval.Design], redraws: int, seed: int) -> None:
-    _header("Design", *retrieval.METRICS, "Width")
+    print_header("Design", *retrieval.METRICS, "Width")
     for design in designs:
         runs, entries = retrieval.redraw(design, redraws, seed).values(), design.entries()
         if design.ties:
-            _row(design.name, *(f"{retrieval.ranked_apart(own, entries):.1%} ranked apart" for own in runs), "")
+            print_row(design.name, *(f"{ranked_apart(own, entries):.1%} ranked apart" for own in runs), "")
             continue
-        shares, widths = zip(*(retrieval.coverage(own, entries) for own in runs), strict=True)
-        _row(design.name, *(_joined(100 * pair, ".1f") for pair in shares), _joined(np.mean(widths, axis=0), ".1f"))
-
-
-def _joined(values: Iterable[float], style: str) -> str:
-    return " / ".join(format(value, style) for value in values)
-
-
-def _header(*names: str) -> None:
-    print()
-    _row(*names)
-    _row(*["---"] * len(names))
-
-
-def _row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
+        shares, widths = zip(*(coverage(own, entries) for own in runs), strict=True)
+        print_row(design.name, *(joined(100 * pair, ".1f") for pair in shares), joined(np.mean(widths, axis=0), ".1f"))
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import torch
+from tally import coverage, joined, print_header, print_row, ranked_apart
 
 from fsbench import Classifier, Layout
 from fsbench.addition.protocol import ACCURACY, INTERFERENCE, MEDIAN, NEW, OLD, ClassAddition
@@ -14,7 +15,6 @@ from fsbench.records.scores import PackedScores
 from fsbench.statistics import Entry, Estimates, standings
 from fsbench_plugins.methods.done import DONE
 from fsbench_plugins.methods.imprinting import Imprinting
-from retrieval import coverage, ranked_apart
 
 DIMENSIONS, OLD_CLASSES = 24, 12
 PAIR = [Entry([0]), Entry([1])]
@@ -113,14 +113,13 @@ def usual_coverage(runs: Sequence[Estimates]) -> float:
 
 
 def print_addition(designs: Sequence[Design], redraws: int, seed: int) -> None:
-    print("\n| Design | Metric | Score | Usual | Total | Gap | Widths |\n|---|---|---|---|---|---|---|")
+    print_header("Design", "Metric", "Score", "Usual", "Total", "Gap", "Widths")
     for design in designs:
         for metric, runs in redraw(design, redraws, seed).items():
             if design.ties:
                 apart = ranked_apart(runs, [Entry([row]) for row in range(design.ties)])
-                print(f"| {design.name} | {metric} | any ranked apart: {apart:.1%} | | | | |", flush=True)
+                print_row(design.name, metric, f"any ranked apart: {apart:.1%}", "", "", "", "")
                 continue
             covered, widths = coverage(runs, PAIR)
             shares = np.mean([run.means[0] for run in runs]), usual_coverage(runs), *covered
-            cells = " | ".join(f"{100 * share:.1f}" for share in shares)
-            print(f"| {design.name} | {metric} | {cells} | {widths[0]:.1f} / {widths[1]:.1f} |", flush=True)
+            print_row(design.name, metric, *(f"{100 * share:.1f}" for share in shares), joined(widths, ".1f"))

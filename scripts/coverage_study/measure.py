@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from designs import Design
 from population import Features, Population, accuracies, blur, embed
+from tally import errors_of, ranked_apart, relative_width
 
 from fsbench.statistics import Entry, Estimates, compare, estimate_episodes, standings
 from fsbench.statistics.estimates import USUAL_QUANTILE, Floats
@@ -47,15 +48,11 @@ def measure_coverage(design: Design, redraws: int, seed: int) -> Iterator[Covera
     entries = [Entry(range(method, 2 * max(design.seeds, 1), 2), range(design.seeds)) for method in (0, 1)]
     for episodes, runs in _redraw(design, redraws, seed, views, transductive=True):
         means, usual, total = np.array([_intervals(run, entries) for run in runs], dtype=float).transpose(1, 0, 2)
-        # Every redraw is unbiased, so the mean of all the others gives the truth, to a small part of a standard error.
-        errors = np.abs(means - (means.sum(axis=0) - means) / (redraws - 1))
-        spread = means.std(axis=0, ddof=1)
-        power = _power(runs, entries, shift=GAP * spread[2] - means[:, 2].mean())
-        width = np.median(total, axis=0) / (USUAL_QUANTILE * spread)
+        power = _power(runs, entries, shift=GAP * means[:, 2].std(ddof=1) - means[:, 2].mean())
         unfloored = np.array([_intervals(replace(run, uncertainty=0), entries)[-1] for run in runs], dtype=float)
         # A total that was withheld is NaN here, and counts as a miss.
-        by_usual, by_unfloored, by_total = (errors <= np.array([usual, unfloored, total])).mean(axis=1)
-        yield Coverage(episodes, by_usual, by_unfloored, by_total, width, power)
+        by_usual, by_unfloored, by_total = (errors_of(means) <= np.array([usual, unfloored, total])).mean(axis=1)
+        yield Coverage(episodes, by_usual, by_unfloored, by_total, relative_width(means, total), power)
 
 
 def measure_ties(design: Design, redraws: int, seed: int) -> Iterator[Ties]:
@@ -71,10 +68,8 @@ def measure_ties(design: Design, redraws: int, seed: int) -> Iterator[Ties]:
     rows = np.arange(EQUAL_ENTRIES * seeds).reshape(EQUAL_ENTRIES, seeds).tolist()
     entries = [Entry(own, range(seeds) if design.shared_networks else own[: design.seeds]) for own in rows]
     for episodes, runs in _redraw(design, redraws, seed, views, transductive=False):
-        boards = [standings(run, entries) for run in runs]
-        ranked_apart = np.mean([any(standing.rank != 1 for standing in board) for board in boards])
-        spread = np.std([board[0].mean - board[1].mean for board in boards], ddof=1)
-        yield Ties(episodes, float(ranked_apart), _power(runs, entries, shift=GAP * float(spread)))
+        spread = float(np.std([compare(run, entries, 0, 1).mean for run in runs], ddof=1))
+        yield Ties(episodes, ranked_apart(runs, entries), _power(runs, entries, shift=GAP * spread))
 
 
 def _redraw(

@@ -9,9 +9,9 @@ import torch
 from fsbench.contracts.method import NoMethod
 from fsbench.retrieval.protocol import Retrieval
 from fsbench.retrieval.scoring import score_retrieval
-from fsbench.statistics import Entry, Estimates, compare, standings
+from fsbench.statistics import Entry, Estimates
 from fsbench.statistics.classes import estimate_classes, pseudo_values
-from fsbench.statistics.estimates import USUAL_QUANTILE, Floats
+from fsbench.statistics.estimates import Floats
 
 METRICS = ("recall@1", "map@r", "nmi")
 LOOK_ALIKE_GROUPS = 25
@@ -79,16 +79,3 @@ def redraw(design: Design, redraws: int, seed: int, names: Sequence[str] = METRI
         for name in names:
             runs[name].append(estimate_classes([pseudo_values(*row[name]) for row in results], design.sizes))
     return runs
-
-
-def coverage(runs: Sequence[Estimates], entries: Sequence[Entry]) -> tuple[Floats, Floats]:
-    """For the first entry's score and for its gap to the second: the coverage, and the median width over the ideal."""
-    found = [(standings(run, entries)[0], compare(run, entries, 0, 1)) for run in runs]
-    means, widths = np.array([[(each.mean, each.ci_total) for each in pair] for pair in found], dtype=float).T
-    # Every redraw is unbiased, so the mean of all the others gives the truth.
-    errors = np.abs(means - (means.sum(axis=1, keepdims=True) - means) / (len(runs) - 1))
-    return (errors <= widths).mean(axis=1), np.median(widths, axis=1) / (USUAL_QUANTILE * means.std(axis=1, ddof=1))
-
-
-def ranked_apart(runs: Sequence[Estimates], entries: Sequence[Entry]) -> float:
-    return float(np.mean([any(standing.rank != 1 for standing in standings(run, entries)) for run in runs]))

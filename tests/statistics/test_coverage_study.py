@@ -58,9 +58,9 @@ def test_the_command_prints_a_row_for_each_design_and_episode_count(study, monke
 
 
 def test_the_intervals_of_retrieval_cover(study):
-    retrieval = importlib.import_module("retrieval")
+    retrieval, tally = map(importlib.import_module, ("retrieval", "tally"))
     design = retrieval.Design("small", [3, 5, 8] * 5)
     for runs in retrieval.redraw(design, redraws=100, seed=0, names=["recall@1", "map@r"]).values():
-        shares, widths = retrieval.coverage(runs, design.entries())
+        shares, widths = tally.coverage(runs, design.entries())
         assert shares.min() >= 0.88
         assert widths.max() < 1.8

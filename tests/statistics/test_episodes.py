@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from fsbench.episodes.sampler import draw_episodes
 from fsbench.errors import FsbenchError
-from fsbench.statistics import Entry, estimate_episodes, standings, usage, usual_half_width
+from fsbench.statistics import Entry, estimate_episodes, standings, usage
 
 
 def draw(sizes, numbers, ways=3, shots=1, queries=3):
@@ -126,17 +126,13 @@ def test_few_episodes(episodes):
     estimates = estimate_episodes(scores, sizes, [draw(sizes, range(episodes))])
     (standing,) = standings(estimates, [Entry([0])])
     assert standing.mean == pytest.approx(scores.mean())
-    assert standing.ci_usual == pytest.approx(usual_half_width(scores[0]))
-    assert (standing.ci_usual is None) == (episodes == 1)
+    as_papers_print = 1.96 * scores.std(ddof=1) / episodes**0.5 if episodes > 1 else None
+    assert standing.ci_usual == pytest.approx(as_papers_print)
     if episodes < 10:
         assert standing.ci_total is standing.rank is None
         assert "at least 10 episodes" in estimates.reason
     else:
         assert standing.ci_total > standing.ci_usual
-
-
-def test_the_usual_interval_is_the_one_that_papers_print():
-    assert usual_half_width([0.4, 0.6]) == pytest.approx(0.196)
 
 
 def test_perfect_scores_tie_and_are_not_known_exactly():
