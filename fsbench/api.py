@@ -8,8 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fsbench.boards.publish import publish
-from fsbench.boards.results import result_rows
+from fsbench.boards.publish import publish, result_rows
 from fsbench.errors import FsbenchError
 from fsbench.records.shelf import Shelf
 from fsbench.registry.hooks import listening

@@ -36,10 +36,10 @@ def training(seed=0, dataset=DATASET, points=50):
 class Maker:
     """Fills a shelf. Each episode's score is a level, plus that episode's difficulty, plus an entry's own noise."""
 
-    def __init__(self, out, benchmark="toy", shots=(1,), episodes=200, metrics=("accuracy",), title=None):
+    def __init__(self, out, benchmark="toy", shots=(1,), episodes=200, metrics=("accuracy",), title=None, caveat=""):
         self.shelf, self.metrics, self.title = Shelf(out, benchmark), list(metrics), title or benchmark
         self.settings = {f"5-way {n}-shot": {"ways": 5, "shots": n, "episodes": episodes} for n in shots}
-        self.episodes, self.entries = episodes, []
+        self.episodes, self.entries, self.caveat = episodes, [], caveat
 
     def add(
         self, label, level=0.6, seeds=(0,), run=None, on=None, trained=False, listed=None, parameters=None, **fields
@@ -83,6 +83,7 @@ class Maker:
             ListedEntry(**plain | (listed or {}))
         ]
         about = {"benchmark": self.shelf.benchmark, "title": self.title, "description": "", "suite": "my suite.yaml"}
+        about["caveat"] = self.caveat
         listing = Listing(**about, settings=list(self.settings), metrics=self.metrics, entries=self.entries)
         listing.write(self.shelf.listing_path)
         return self

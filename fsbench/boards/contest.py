@@ -16,6 +16,9 @@ from fsbench.registry.index import find
 from fsbench.statistics import Entry, Estimates
 from fsbench.suite.plain import plain
 
+# The facts that make a test, as names and values.
+Test = frozenset[tuple[str, str]]
+
 
 @dataclass(frozen=True)
 class Contest:
@@ -38,7 +41,7 @@ class Tests:
     def __init__(self) -> None:
         self._defaults: dict[str, dict[str, Any]] = {}
 
-    def of(self, record: Record) -> frozenset[tuple[str, str]]:
+    def of(self, record: Record) -> Test:
         name = record.protocol.name
         if name not in self._defaults:
             self._defaults[name] = _defaults(name)

@@ -12,15 +12,14 @@ from fsbench.boards.text import spreadsheet
 COLUMNS = (
     *("benchmark", "label", "method", "backbone", "setting", "ways", "shots", "metric"),
     *("mean", "ci_episodes", "ci_total", "rank", "gap", "gap_ci", "group", "seeds", "episodes", "seconds"),
-    *("published", "seen_test_classes", "notes", "no_total_reason", "fingerprint"),
+    *("published", "seen_test_classes", "notes", "no_total_reason", "fingerprint", "device", "caveat"),
 )
 HEADER = ",".join(COLUMNS) + "\n"
 
 
 def rows_of(board: Board) -> list[dict[str, Any]]:
     """In the suite's order of entries, so that a changed score moves no line."""
-    order = {entry.label: number for number, entry in enumerate(board.listing.entries)}
-    return [_values(board, row) for row in sorted(board.rows, key=lambda row: order[row.entry.label])]
+    return [_values(board, row) for row in board.rows_by_entry]
 
 
 def csv_lines(rows: Iterable[Mapping[str, Any]]) -> str:
@@ -64,4 +63,6 @@ def _values(board: Board, row: Row) -> dict[str, Any]:
         "notes": "; ".join(row.notes) or None,
         "no_total_reason": row.contest.estimates.reason,
         "fingerprint": record.fingerprint,
+        "device": "; ".join(dict.fromkeys(each.device for each in row.records)) or None,
+        "caveat": board.listing.caveat or None,
     }

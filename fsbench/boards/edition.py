@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import fsbench
+from fsbench.boards.summary import Summary, summary_of
 from fsbench.cache.contents import SETTLED_NS, sha256_of
 from fsbench.cache.keys import Keys
 from fsbench.cache.source import Sources
@@ -24,7 +25,7 @@ STORED = "edition.json"
 class Edition:
     files: dict[str, str]
     """The page, the LaTeX tables and the plots, by their path in the output folder."""
-    index_section: str
+    summary: Summary
     rows: list[dict[str, Any]]
     csv_lines: str
     terminal: str
@@ -34,7 +35,6 @@ def fresh_edition(shelf: Shelf) -> Edition:
     """Made from the records, without a look at the cache."""
     # These bring in SciPy, which a run that changes nothing can do without.
     from fsbench.boards.csv_rows import csv_lines, guarded, rows_of
-    from fsbench.boards.index import index_section
     from fsbench.boards.latex import latex_text
     from fsbench.boards.page import page_text
     from fsbench.boards.plots import Plots
@@ -44,7 +44,7 @@ def fresh_edition(shelf: Shelf) -> Edition:
     board = read_board(shelf)
     plots, rows = Plots(board), rows_of(board)
     pages = {shelf.page.name: page_text(board, plots), f"{shelf.benchmark}.tex": latex_text(board)}
-    return Edition(plots.files | pages, index_section(board), rows, csv_lines(map(guarded, rows)), terminal_text(board))
+    return Edition(plots.files | pages, summary_of(board), rows, csv_lines(map(guarded, rows)), terminal_text(board))
 
 
 class Editions:

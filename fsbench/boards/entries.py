@@ -1,25 +1,20 @@
-"""The part of a page that says what each entry is, what its tuning tried, and how to run it again."""
+"""The part of a page that says what each entry is, and how to run it again."""
 
-import hashlib
-import json
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from fsbench.boards.credits import credits_of
-from fsbench.boards.markdown import LEFT, RIGHT, bold_if, folded, grid, shell_block
+from fsbench.boards.markdown import anchor, shell_block
 from fsbench.boards.model import Board, Row, percent
 from fsbench.boards.text import assignments, figure, markdown, plugin_text
+from fsbench.boards.tuning import trials_table
 from fsbench.records.listing import ListedEntry, Listing
-from fsbench.records.record import DesignStep, Record, TrainingRun, Trial
+from fsbench.records.record import DesignStep, Record, TrainingRun
 from fsbench.records.submission import Entrant
 
 
-def anchor(entry: ListedEntry) -> str:
-    return f"entry-{hashlib.sha256(ascii(entry.label).encode()).hexdigest()[:8]}"
-
-
-def command(listing: Listing, entry: ListedEntry, entrant: Entrant | None = None) -> str:
+def _command(listing: Listing, entry: ListedEntry, entrant: Entrant | None) -> str:
     """What reproduces an entry's rows, from the folder of the suite file."""
     assert listing.suite is not None
     suite = "./" * listing.suite.startswith("-") + listing.suite
@@ -41,11 +36,36 @@ def entry_sections(board: Board) -> Iterator[str]:
         own = rows[entry.label]
         yield f'#### <a id="{anchor(entry)}"></a>{markdown(entry.label)}'
         entrant = board.field.submitted.get(entry.label)
-        facts = [*(credits_of(entrant) if entrant else ()), *(fact for row in own for fact in _facts(row.records[0]))]
-        yield "\n".join(f"- {fact}" for fact in dict.fromkeys(facts)) or "Not run."
-        yield _tuning(board, own)
+        facts = [*(credits_of(entrant) if entrant else ()), *_recipe(own), *_runs(board, own)]
+        yield "\n".join(f"- {fact}" for fact in facts) or "Not run."
+        yield trials_table(listing.settings, own)
         if listing.suite:
-            yield shell_block(command(listing, entry, entrant))
+            yield shell_block(_command(listing, entry, entrant))
+
+
+def machines_of(records: Iterable[Record]) -> str:
+    """The devices that scored them, each with its torch."""
+    known = (record for record in records if record.device)
+    return "; ".join(dict.fromkeys(f"{record.device}, torch {record.provenance.get('torch')}" for record in known))
+
+
+def _recipe(rows: Sequence[Row]) -> Iterator[str]:
+    """A fact that tuning made differ between settings says where it holds."""
+    settings: dict[str, dict[str, None]] = defaultdict(dict)
+    for row in rows:
+        for fact in _facts(row.records[0]):
+            settings[fact][row.setting] = None
+    for fact, where in settings.items():
+        yield fact if where.keys() == {row.setting for row in rows} else f"{fact}, at {markdown(' and '.join(where))}"
+
+
+def _runs(board: Board, rows: Sequence[Row]) -> Iterator[str]:
+    for row in rows:
+        if len(row.records) > 1 and row.metric == board.metrics[0]:
+            means = (figure(percent(row.contest.estimates.means[n])) for n in row.contest.entries[row.position].rows)
+            yield f"**By seed, at {markdown(row.setting)}:** {', '.join(means)}"
+    if machines := machines_of(record for row in rows for record in row.records):
+        yield f"**Run on:** {markdown(machines)}"
 
 
 def _facts(record: Record) -> Iterator[str]:
@@ -77,24 +97,3 @@ def _design_step(step: DesignStep) -> str:
         text += f", by the features of {', '.join([plugin_text(reference.backbone), *origins])},"
     left_out = f", and leaves out {step.left_out:,}" * bool(step.left_out)
     return f"{text} gives {step.classes:,} classes with {step.images:,} images{left_out}"
-
-
-def _tuning(board: Board, rows: Sequence[Row]) -> str:
-    tried: dict[str, dict[str, Trial]] = defaultdict(dict)
-    for row in rows:
-        for trial in row.records[0].tuning:
-            tried[json.dumps(trial.point)][row.setting] = trial
-    if not tried:
-        return ""
-    settings = board.listing.settings
-    lines = (
-        [markdown(assignments(json.loads(point)) or "unset"), *(_trial(trials.get(setting)) for setting in settings)]
-        for point, trials in tried.items()
-    )
-    columns = [("Tried", LEFT), *((markdown(setting), RIGHT) for setting in settings)]
-    remark = "Scores on the validation classes. Only the winner, in bold, met the test classes."
-    return folded(f"Tuning tried {len(tried)} point{'s' * (len(tried) > 1)}", [remark, grid(columns, lines)])
-
-
-def _trial(trial: Trial | None) -> str:
-    return bold_if(trial.chosen, figure(percent(trial.score))) if trial else "–"

@@ -1,53 +1,78 @@
-"""The index page of an output folder."""
+"""The index page of an output folder: the leaders of all its boards, and our scores beside the published ones."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
-from fsbench.boards.markdown import LEFT, RIGHT, document, grid, link, paragraph, score
-from fsbench.boards.model import Board, Row
-from fsbench.boards.text import LEAK, ONE_SEED, capitalised, markdown
+from fsbench.boards.markdown import LEFT, RIGHT, document, grid, link, small_print
+from fsbench.boards.summary import Summary
+from fsbench.boards.text import markdown
 
-MOST_NAMED = 3
-INTRODUCTION = (
-    "The leader of each table, in percent with its total 95% interval, and the entries that share its rank. "
-    f"{ONE_SEED} marks a single training seed, and {LEAK} a backbone that has seen test classes. "
+LEADERS = (
+    "The leader in each setting, in percent with its total 95% interval, and the entries that share its rank. "
     "Every row is in [results.csv](results.csv)."
+)
+PUBLISHED = (
+    "Ours is in percent with its total 95% interval. The published figure has noise of its own, and may come from "
+    "another recipe or backbone, so a difference is no test. The boards have our recipes."
+)
+UNREADABLE = (
+    "Some records of {} can't be read, so the page and its rows in results.csv are as they were last built. "
+    "`fsbench leaderboard` names the file."
 )
 
 
-def index_text(sections: Iterable[str]) -> str:
-    return document(["# Leaderboards", INTRODUCTION, *sections])
+def index_text(boards: Sequence[Summary], unreadable: Sequence[str]) -> str:
+    return document(_blocks(boards, unreadable))
 
 
-def index_section(board: Board) -> str:
-    listing, shows_groups = board.listing, board.shows_groups
-    lines = [
-        [markdown(table.setting), *[markdown(group.title)] * shows_groups, *_leaders(rows)]
-        for table in board.headline
-        for group, rows in table.groups.items()
-        if not group.is_analysis
-    ]
-    columns = [("Setting", LEFT), *[("Group", LEFT)] * shows_groups, ("Leader", LEFT)]
-    columns += [(markdown(capitalised(board.metrics[0])), RIGHT), ("Tied with", LEFT)]
-    not_run = len({entry.label for table in board.tables for entry in table.not_run})
-    blocks = [
-        f"## {link(markdown(listing.title), f'{listing.benchmark}.md')}",
-        paragraph(listing.description.partition("\n\n")[0]),
-        grid(columns, lines) * bool(lines),
-        f"Not run in full: {not_run} of {len(listing.entries)} entries." * bool(not_run),
-    ]
-    return "\n\n".join(filter(None, blocks))
+def _blocks(boards: Sequence[Summary], unreadable: Sequence[str]) -> Iterator[str]:
+    compared = [board for board in boards if board["published"]]
+    yield "# Leaderboards"
+    yield LEADERS + " Further down are [the published figures](#beside-the-published-figures)." * bool(compared)
+    yield from (UNREADABLE.format(link(markdown(name), f"{name}.md")) for name in unreadable)
+    caveats = list(dict.fromkeys(board["caveat"] for board in boards if board["caveat"]))
+    alike = defaultdict(list)
+    for board in boards:
+        alike[board["metric"], *board["settings"]].append(board)
+    yield from (_leaders(own, caveats) for own in sorted(alike.values(), key=len, reverse=True))
+    yield _footnotes(boards, caveats)
+    if compared:
+        yield from ("## Beside the published figures", PUBLISHED, _published(compared, caveats))
+        yield _footnotes(compared, caveats)
 
 
-def unreadable_section(benchmark: str) -> str:
-    return (
-        f"## {link(markdown(benchmark), f'{benchmark}.md')}\n\n"
-        "Some of its records can't be read, so its page and its rows in results.csv are as they were last built. "
-        "`fsbench leaderboard` names the file."
+def _leaders(boards: Sequence[Summary], caveats: Sequence[str]) -> str:
+    """One table, of boards that share their metric and settings."""
+    metric, settings = boards[0]["metric"], boards[0]["settings"]
+    shows_groups = any(board["shows_groups"] for board in boards)
+    lines = []
+    for board in boards:
+        name = _name(board, caveats) + small_print([board["remark"]])
+        for number, (group, *cells) in enumerate(board["leaders"] or [["", *"–" * len(settings)]]):
+            lines.append([name * (number == 0), *[group] * shows_groups, *cells])
+    return grid([(heading, LEFT) for heading in (metric, *["Group"] * shows_groups, *settings)], lines)
+
+
+def _published(boards: Sequence[Summary], caveats: Sequence[str]) -> str:
+    columns = [(heading, LEFT) for heading in ("Board", "Entry", "Setting")]
+    columns += [(heading, RIGHT) for heading in ("Ours", "Published", "Difference")]
+    lines = (
+        [_name(board, caveats) * (number == 0), *cells]
+        for board in boards
+        for number, cells in enumerate(board["published"])
     )
+    return grid(columns, lines)
 
 
-def _leaders(rows: list[Row]) -> list[str]:
-    leader, *others = rows
-    tied = [markdown(row.marked_label) for row in others if row.rank == 1]
-    named = ", ".join(tied[:MOST_NAMED]) + f" and {len(tied) - MOST_NAMED} more" * (len(tied) > MOST_NAMED)
-    return [markdown(leader.marked_label), score(leader), named or ("–" if leader.rank else "no ranks")]
+def _name(board: Summary, caveats: Sequence[str]) -> str:
+    return board["link"] + (_number(board["caveat"], caveats) if board["caveat"] else "")
+
+
+def _number(caveat: str, caveats: Sequence[str]) -> str:
+    return f"<sup>{caveats.index(caveat) + 1}</sup>"
+
+
+def _footnotes(boards: Sequence[Summary], caveats: Sequence[str]) -> str:
+    marks = sorted({line for board in boards for line in board["legend"]})
+    used = {board["caveat"] for board in boards}
+    return "<br>".join([*marks, *(f"{_number(caveat, caveats)} {caveat}" for caveat in caveats if caveat in used)])

@@ -44,7 +44,7 @@ def _table(board: Board, metric: str, settings: Sequence[str], lines: Sequence[L
     labels = r"p{0.42\linewidth}" if any(len(label) > LONGEST_UNWRAPPED for _, label, _ in lines) else "l"
     yield from (r"\begin{table}[tp]", r"\centering", r"\small")
     direction = ", where lower is better" * any(row.contest.estimates.lower_is_better for row in rows)
-    legend = _legend(rows, board.listing.covers)
+    legend = f"{_legend(rows, board.listing.covers)} {latex(board.listing.caveat)}".rstrip()
     yield rf"\caption{{{latex(board.listing.title)}: {latex(metric)} in percent{direction}. {legend}}}"
     yield from (rf"\label{{{key}}}", r"\smallskip", rf"\begin{{tabular}}{{{labels}{'r' * len(settings)}}}", r"\toprule")
     yield " & ".join(["Entry", *(rf"\multicolumn{{1}}{{c}}{{{latex(setting)}}}" for setting in settings)]) + r" \\"

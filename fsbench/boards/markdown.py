@@ -1,5 +1,6 @@
 """The pieces of markdown that pages share. What they are given is markdown already, unless it says otherwise."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -7,6 +8,7 @@ from urllib.parse import quote
 
 from fsbench.boards.model import Row, marks_of
 from fsbench.boards.text import STAMP, figure, markdown, plus_minus
+from fsbench.records.listing import ListedEntry
 
 LEFT, RIGHT = ":--", "--:"
 
@@ -42,6 +44,12 @@ def marked(text: str, rows: Iterable[Row]) -> str:
     return text + unbroken(f" {marks}") if (marks := marks_of(rows)) else text
 
 
+def small_print(remarks: Iterable[str]) -> str:
+    """A second line for a cell, unless all the remarks are empty."""
+    text = " · ".join(filter(None, remarks))
+    return f"<br><sub>{text}</sub>" * bool(text)
+
+
 def bold_if(condition: bool, text: str) -> str:
     return f"**{text}**" if condition else text
 
@@ -57,6 +65,14 @@ def link(text: str, path: str) -> str:
 def link_in(out: Path, text: str, target: Path) -> str:
     """A link from a page of the output folder `out` to one of its files."""
     return link(text, target.relative_to(out).as_posix())
+
+
+def anchor(entry: ListedEntry) -> str:
+    return f"entry-{hashlib.sha256(ascii(entry.label).encode()).hexdigest()[:8]}"
+
+
+def link_to_entry(entry: ListedEntry, page: str = "") -> str:
+    return f"[{markdown(entry.label)}]({quote(page)}#{anchor(entry)})"
 
 
 def folded(summary: str, blocks: Iterable[str]) -> str:

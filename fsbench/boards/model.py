@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from fsbench.boards.text import LEAK, ONE_SEED, assignments
+from fsbench.boards.text import LEAK, MARKS, ONE_SEED, assignments
 from fsbench.records.listing import ListedEntry, Listing
 from fsbench.records.record import Record
 from fsbench.records.shelf import Shelf
@@ -87,14 +87,23 @@ class Row:
         return f"{self.entry.label} {marks_of([self])}".rstrip()
 
     @property
-    def notes(self) -> list[str]:
-        """All that a reader must know about the row, apart from its leak and its one-seed mark."""
-        winners = [trial.point for record in self.records for trial in record.tuning if trial.chosen]
-        tuned = [f"tuned: {assignments(point)}" for point in winners]
+    def tuned(self) -> str:
+        """The values that tuning chose, if there was any."""
+        winners = (trial.point for record in self.records for trial in record.tuning if trial.chosen)
+        return " or ".join(dict.fromkeys(assignments(point) or "unset" for point in winners))
+
+    @property
+    def remarks(self) -> list[str]:
+        """All that a reader must know about the row, apart from its marks and its tuning."""
         own = [note for record in self.records for note in record.notes]
         is_mixed = len({record.provenance.get("code") for record in self.records}) > 1
         mixed = "its seeds were run with different code: run them again" * is_mixed
-        return list(dict.fromkeys(filter(None, [self.seeds_short, mixed, *tuned, *own, self.entry.note])))
+        return list(dict.fromkeys(filter(None, [self.seeds_short, mixed, *own, self.entry.note])))
+
+    @property
+    def notes(self) -> list[str]:
+        """The remarks with the tuning, for formats that have no other place for it."""
+        return [f"tuned: {self.tuned}"] * bool(self.tuned) + self.remarks
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,9 +139,19 @@ class Board:
     def rows(self) -> list[Row]:
         return [row for table in self.tables for row in table.rows]
 
+    @cached_property
+    def rows_by_entry(self) -> list[Row]:
+        """In the suite's order of entries, which no score changes."""
+        order = {entry.label: number for number, entry in enumerate(self.listing.entries)}
+        return sorted(self.rows, key=lambda row: order[row.entry.label])
+
     @property
     def metrics(self) -> list[str]:
         return list(dict.fromkeys(table.metric for table in self.tables))
+
+    def metric_heading(self, metric: str) -> str:
+        is_cost = any(row.contest.estimates.lower_is_better for row in self.rows if row.metric == metric)
+        return metric + " (lower is better)" * is_cost
 
     def tables_in(self, metric: str) -> list[Table]:
         return [table for table in self.tables if table.metric == metric]
@@ -142,6 +161,10 @@ class Board:
         """The tables of the first metric."""
         return self.tables_in(self.metrics[0])
 
+    @property
+    def headline_rows(self) -> list[Row]:
+        return [row for table in self.headline for row in table.rows]
+
     @cached_property
     def shows_groups(self) -> bool:
         """Whether the groups need naming: they don't if every row is plainly inductive."""
@@ -149,10 +172,8 @@ class Board:
 
     def across_settings(self, metric: str) -> dict[Group, dict[str, dict[str, Row]]]:
         """The rows by group, label and setting, as a paper's table has them: in the suite's order."""
-        order = {entry.label: number for number, entry in enumerate(self.listing.entries)}
         lines: dict[Group, dict[str, dict[str, Row]]] = {}
-        rows = (row for row in self.rows if row.metric == metric)
-        for row in sorted(rows, key=lambda row: (row.group, order[row.entry.label])):
+        for row in sorted((row for row in self.rows_by_entry if row.metric == metric), key=lambda row: row.group):
             lines.setdefault(row.group, {}).setdefault(row.entry.label, {})[row.setting] = row
         return lines
 
@@ -161,6 +182,11 @@ def marks_of(rows: Iterable[Row]) -> str:
     """The marks that any of the rows has."""
     found = {mark for row in rows for mark in ONE_SEED * row.has_one_seed + LEAK * bool(row.leak)}
     return "".join(sorted(found))
+
+
+def legend(rows: Iterable[Row]) -> list[str]:
+    """What the marks on these rows mean."""
+    return [f"{mark} {MARKS[mark]}" for mark in marks_of(rows)]
 
 
 def percent(share: float) -> float:

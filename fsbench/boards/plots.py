@@ -21,7 +21,7 @@ GridLines = list[tuple[ListedEntry, dict[str, Row]]]
 def ablations(board: Board) -> Iterator[tuple[str, tuple[str, ...], GridLines]]:
     """The label, the varied parameters and the lines of each grid that has results for several points."""
     rows: dict[str, dict[str, Row]] = defaultdict(dict)
-    for row in (row for table in board.headline for row in table.rows):
+    for row in board.headline_rows:
         rows[row.entry.label].setdefault(row.setting, row)
     grids: dict[tuple[str, tuple[str, ...]], GridLines] = defaultdict(list)
     for entry in board.listing.entries:
@@ -47,7 +47,7 @@ class Plots:
     def shots(self) -> str:
         """A plot for each set of settings that differ only in their shots."""
         by_rest: dict[str, dict[str, list[Point]]] = defaultdict(lambda: defaultdict(list))
-        for row in (row for table in self.board.headline for row in table.rows):
+        for row in self.board.headline_rows:
             if isinstance(shots := row.records[0].protocol.parameters.get("shots"), int):
                 rest = " ".join(word for word in row.setting.split() if word != f"{shots}-shot")
                 name = row.entry.label + f" ({row.group.test})" * bool(row.group.test)
@@ -82,8 +82,7 @@ class Plots:
     def training(self) -> list[str]:
         """A curve for each seed of each training, named after the first entry that uses it."""
         seen: dict[str, tuple[str, TrainingRun]] = {}
-        order = {entry.label: number for number, entry in enumerate(self.board.listing.entries)}
-        for row in sorted(self.board.rows, key=lambda row: order[row.entry.label]):
+        for row in self.board.rows_by_entry:
             for record in row.records:
                 for stage, run in enumerate(record.training, 1):
                     name = row.entry.label + f", stage {stage}" * (len(record.training) > 1)

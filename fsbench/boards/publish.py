@@ -3,15 +3,16 @@
 import csv
 import io
 import logging
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from filelock import BaseFileLock
 
 from fsbench.boards.csv_rows import HEADER, csv_lines
 from fsbench.boards.edition import Edition, Editions, digest, fresh_edition
-from fsbench.boards.index import index_text, unreadable_section
+from fsbench.boards.index import index_text
 from fsbench.boards.text import STAMP
 from fsbench.cache.store import lock
 from fsbench.errors import FsbenchError
@@ -28,20 +29,20 @@ def publish(out: Path, benchmarks: Collection[str] | None = None) -> None:
     way and must go on: that board stays as it was. `terminal_table` and `result_rows` raise the error for it.
     """
     with folder_lock(out):
-        source, editions, chosen, files = Editions(), [], [], dict[str, str]()
+        source, editions, chosen, files = Editions(), dict[Shelf, Edition | None](), [], dict[str, str]()
         for shelf in Shelf.all_in(out):
             is_chosen = benchmarks is None or shelf.benchmark in benchmarks
             try:
-                editions.append(source.of(shelf))
+                editions[shelf] = edition = source.of(shelf)
             except FsbenchError as error:
                 if benchmarks is None:
                     raise
                 if not is_chosen:
                     _warn_once(f"Warning: the board '{shelf.benchmark}' stays as it was, since {error}")
-                editions.append(_as_last_built(shelf))
+                editions[shelf] = None
                 continue
             if is_chosen:
-                files |= editions[-1].files
+                files |= edition.files
                 chosen.append(shelf)
         for name, text in (files | _covering(editions)).items():
             write_atomically(out / name, text)
@@ -54,10 +55,15 @@ def terminal_table(shelf: Shelf) -> str:
     return Editions().of(shelf).terminal
 
 
+def result_rows(shelf: Shelf) -> list[dict[str, Any]]:
+    """The rows of `results.csv`, with labels as they were given. Entries that have no record have no row."""
+    return [dict(row) for row in Editions().of(shelf).rows]
+
+
 def mismatches(out: Path) -> list[str]:
     """How the folder's files differ from what its records give. Nothing is written, or taken from the cache."""
-    editions = [fresh_edition(shelf) for shelf in Shelf.all_in(out)]
-    files = {name: text for edition in editions for name, text in edition.files.items()} | _covering(editions)
+    editions = {shelf: fresh_edition(shelf) for shelf in Shelf.all_in(out)}
+    files = {name: text for each in editions.values() for name, text in each.files.items()} | _covering(editions)
     problems = [problem for name, text in files.items() if (problem := mismatch(out / name, text, "the records"))]
     return problems + [f"{path} has no records behind it" for path in _leftovers(out, _pages_and_plots(out), files)]
 
@@ -82,18 +88,21 @@ def folder_lock(out: Path) -> BaseFileLock:
     return lock(f"boards-{digest(str(out.resolve()))}")
 
 
-def _covering(editions: Sequence[Edition]) -> dict[str, str]:
+def _covering(editions: Mapping[Shelf, Edition | None]) -> dict[str, str]:
+    """A shelf that can't be read has no edition."""
+    unreadable = [shelf.benchmark for shelf, edition in editions.items() if not edition]
+    lines = (edition.csv_lines if edition else _last_csv_lines(shelf) for shelf, edition in editions.items())
     return {
-        "index.md": index_text(edition.index_section for edition in editions),
-        RESULTS: HEADER + "".join(edition.csv_lines for edition in editions),
+        "index.md": index_text([edition.summary for edition in editions.values() if edition], unreadable),
+        RESULTS: HEADER + "".join(lines),
     }
 
 
-def _as_last_built(shelf: Shelf) -> Edition:
+def _last_csv_lines(shelf: Shelf) -> str:
     results = shelf.out / RESULTS
     text = results.read_bytes().decode("utf-8-sig", "replace") if results.exists() else ""
     rows = (row for row in csv.DictReader(io.StringIO(text, newline="")) if row.get("benchmark") == shelf.benchmark)
-    return Edition({}, unreadable_section(shelf.benchmark), [], csv_lines(rows), "")
+    return csv_lines(rows)
 
 
 def _pages_and_plots(out: Path) -> list[Path]:

@@ -3,16 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from fsbench.boards.contest import Contest, Tests
+from fsbench.boards.contest import Contest, Test, Tests
 from fsbench.boards.model import Board, Group, Row, Table, percent
 from fsbench.boards.submitted import Field
 from fsbench.records.listing import ListedEntry, metric_name
-from fsbench.records.record import Record, with_references
+from fsbench.records.record import Record
 from fsbench.records.shelf import Shelf
 from fsbench.records.submission import Entrant
 from fsbench.statistics import standings
 
-Test = frozenset[tuple[str, str]]
 # An entry's records, one a seed, that share a test and a group.
 Seeds = tuple[ListedEntry, Group, list[Record]]
 
@@ -23,15 +22,6 @@ def read_board(shelf: Shelf, entrants: Sequence[Entrant] | None = None) -> Board
     reader, listing = _Reader(shelf, field), field.listing
     tables = [reader.table(setting, metric) for setting in listing.settings for metric in listing.metrics]
     return Board(shelf, field, tables)
-
-
-def has_outside_data(record: Record) -> bool:
-    """Whether the backbone, or one that designed its training set, was pretrained or met another dataset."""
-    pretraining = [record.pretrained_on, *(s.reference.pretrained_on for s in record.design_steps if s.reference)]
-    datasets = [used for run in with_references(record.training) for used in (run.dataset, run.validated_on) if used]
-    return any(pretraining) or any(
-        (used.name, used.parameters) != (record.dataset.name, record.dataset.parameters) for used in datasets
-    )
 
 
 class _Reader:
@@ -66,7 +56,7 @@ class _Reader:
         facts = sorted(fact for fact in self.tests[record.id] if fact[0] in self.telling)
         test = ", ".join(f"{key} {value[:12] if key == 'data' else value}" for key, value in facts)
         is_self_reported = entry.label in self.self_reported
-        return Group(is_self_reported, test, has_outside_data(record), record.transductive, record.is_analysis)
+        return Group(is_self_reported, test, record.has_outside_data, record.transductive, record.is_analysis)
 
     def _rows_apart(self, setting: str, metric: str, entrants: list[Seeds]) -> list[Row]:
         """A contest pools the spread between seeds, so the other rows get one without the self-reported ones."""

@@ -2,8 +2,8 @@
 
 from tabulate import tabulate
 
-from fsbench.boards.model import Board, Row, Table
-from fsbench.boards.text import LEAK, ONE_SEED, figure, one_line, plus_minus, with_interval
+from fsbench.boards.model import Board, Row, Table, legend
+from fsbench.boards.text import LEAK, figure, one_line, plus_minus, with_interval
 
 
 def terminal_text(board: Board) -> str:
@@ -11,9 +11,7 @@ def terminal_text(board: Board) -> str:
     parts = []
     for metric in board.metrics:
         lines = [line for table in board.tables_in(metric) for line in _lines(board, table)]
-        is_cost = any(row.contest.estimates.lower_is_better for row in board.rows if row.metric == metric)
-        heading = one_line(metric) + " (lower is better)" * is_cost
-        headers = ["", "rank", "entry", heading, "total", "usual", "gap to leader"]
+        headers = ["", "rank", "entry", one_line(board.metric_heading(metric)), "total", "usual", "gap to leader"]
         alignment = ["left", "right", "left", "right", "right", "right", "right"]
         parts.append(tabulate(lines, headers, disable_numparse=True, colalign=alignment))
     return "\n".join(["\n\n".join(parts), *map(one_line, _remarks(board))])
@@ -36,8 +34,7 @@ def _line(row: Row) -> list[str]:
 
 
 def _remarks(board: Board) -> list[str]:
-    remarks = [f"{ONE_SEED} One training seed, so the total leaves out the spread between seeds."]
-    remarks *= any(row.has_one_seed for row in board.rows)
+    remarks = [f"Caveat: {board.listing.caveat}"] * bool(board.listing.caveat) + legend(board.rows)
     remarks += [f"{LEAK} {row.entry.label}: {row.leak}" for row in board.rows if row.leak]
     settings: dict[str, dict[str, None]] = {}
     for row in board.rows:

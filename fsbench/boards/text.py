@@ -11,6 +11,10 @@ from fsbench.records.record import Used
 
 STAMP = "Made by fsbench from its records. Edits here are overwritten."
 ONE_SEED, LEAK = "†", "‡"
+MARKS = {
+    ONE_SEED: "One training seed: the total interval leaves out the spread between seeds.",
+    LEAK: "The backbone has seen test classes, so the score is not a fair few-shot result.",
+}
 ACRONYMS = {"map@r", "nmi"}
 
 LATEX = {

@@ -1,5 +1,6 @@
 """The paired test of two rows, in figures and in words."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -49,7 +50,8 @@ def verdict(benchmark: str, table: Table, a: str, b: str) -> Verdict:
         low, high = (figure(abs(difference) + side * half_width) for side in (-1, 1))
         words = f"'{better}' is better than '{worse}', by {low} to {high} points."
     else:
-        words = f"They can't be told apart. Any gap is under {figure(abs(difference) + half_width)} points."
+        bound = (math.floor(100 * (abs(difference) + half_width)) + 1) / 100  # Rounded up, so that "under" holds.
+        words = f"They can't be told apart. Any gap is under {figure(bound)} points."
     words = "\n".join([words, *_caveats(first, second)])
     return replace(found, ci_total=half_width, better=better if gap.significant else None, verdict=words)
 

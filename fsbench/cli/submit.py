@@ -19,6 +19,7 @@ suite_option = click.option(
     help="The suite file with the official benchmarks.",
 )
 SECONDS = click.FloatRange(min=0, max=10**7, min_open=True)
+CI_SECONDS = 7200
 
 
 @click.command()
@@ -51,11 +52,12 @@ def submit(
 
     ENTRY is a method's name, to run it on the benchmark's reference backbone, or a .yaml file with one entry.
     """
-    from fsbench.records.submission import Entrant, Submission
+    from fsbench.records.submission import Submission
     from fsbench.running.rebuild import protocols_of
     from fsbench.submissions import submit as submitting
+    from fsbench.submissions.admission import passing_status
     from fsbench.submissions.pins import pin_of
-    from fsbench.submissions.report import board_change
+    from fsbench.submissions.report import change_once_passed
     from fsbench.submissions.trial import Trial
     from fsbench.suite.model import read_suite
 
@@ -66,11 +68,14 @@ def submit(
     with protocols_of(suite):
         trial = Trial(suite, device, timeout, partial(click.echo, err=True))
         submitting.submit(trial, target, about, Path(entry).parent)
-        click.echo(f"\n{board_change([Entrant(Submission(target.out, benchmark, target.name), None)]).for_terminal()}")
+        submission = Submission(target.out, benchmark, target.name)
+        click.echo(f"\n{change_once_passed(submission, passing_status(suite, benchmark)).for_terminal()}")
 
     folder = os.path.relpath(target.folder)
     check = shlex.join(["fsbench", "verify", folder, *["--suite", str(file)] * (file != Path("benchmarks.yaml"))])
     click.echo(f"\nWrote {folder}. Commit that folder alone, and open a pull request.\n`{check}` does what CI will.")
+    if any(record.training for record in submission.records.values()):
+        click.echo(f"CI trains it again, on a CPU. If that takes over {CI_SECONDS:,} s, submit its weights instead.")
     if pin and "git+file:" in pin:
         click.echo("The pin names a folder on this machine. For CI, push the package, and submit with --replace.")
 

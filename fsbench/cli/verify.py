@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from fsbench.cli.submit import SECONDS, suite_option
+from fsbench.cli.submit import CI_SECONDS, SECONDS, suite_option
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -15,7 +15,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--changed", "base", metavar="BASE", help="Those changed since this commit. Any other change is refused.")
 @click.option("--pending", is_flag=True, help="Those with no attestation for their present files.")
 @click.option("--device", default="cpu", show_default=True, help="auto, cpu, cuda, cuda:N or mps.")
-@click.option("--timeout", type=SECONDS, default=7200, show_default=True, help="Seconds for each submission.")
+@click.option("--timeout", type=SECONDS, default=CI_SECONDS, show_default=True, help="Seconds for each submission.")
 @click.option("--verdicts", "verdicts_file", type=FILE, help="Write the verdicts here, for `fsbench attest`.")
 @click.option("--summary", type=FILE, help="Write the verdicts and the boards' changes here, as markdown.")
 @suite_option

@@ -119,9 +119,23 @@ class Record(Stored):
     scores: dict[str, PackedScores]
 
     @property
+    def device(self) -> str:
+        """What it was scored on: a GPU's name, or a kind of device such as "cpu"."""
+        return self.provenance.get("gpu") or self.provenance.get("device", "")
+
+    @property
     def design_steps(self) -> list[DesignStep]:
         """Of every design that the backbone rests on, however remotely."""
         return [step for run in with_references(self.training) for step in run.design]
+
+    @property
+    def has_outside_data(self) -> bool:
+        """Whether the backbone, or one that designed its training set, was pretrained or met another dataset."""
+        pretraining = [self.pretrained_on, *(s.reference.pretrained_on for s in self.design_steps if s.reference)]
+        datasets = [used for run in with_references(self.training) for used in (run.dataset, run.validated_on) if used]
+        return any(pretraining) or any(
+            (used.name, used.parameters) != (self.dataset.name, self.dataset.parameters) for used in datasets
+        )
 
     @property
     def is_analysis(self) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 from fsbench.contracts.component import overrides, parameters
 from fsbench.contracts.protocol import Protocol
 from fsbench.errors import FsbenchError, suggestion
+from fsbench.records.attestation import Status
 from fsbench.records.manifest import Manifest
 from fsbench.records.record import Record
 from fsbench.records.submission import MANIFEST, MOST_RECORDS, WEIGHTS, Submission
@@ -35,6 +36,11 @@ def terms_of(suite: Suite, name: str) -> tuple[Benchmark, SubmissionsSection]:
         remedy = suggestion(name, others) if others else "Run this in a checkout of fsbench, or name its --suite."
         raise FsbenchError(f"{suite.place.file} has no benchmark '{name}' that is open to submissions. {remedy}")
     return benchmark, benchmark.submissions
+
+
+def passing_status(suite: Suite, name: str) -> Status:
+    """The most that a submission to this benchmark can be."""
+    return "verified" if terms_of(suite, name)[1].verify else "self-reported"
 
 
 def entered(suite: Suite, submission: Submission) -> Benchmark:

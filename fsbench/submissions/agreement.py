@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 
 from fsbench.boards.model import percent
-from fsbench.boards.ranking import has_outside_data
 from fsbench.records.attestation import Agreement
 from fsbench.records.record import Record, Used
 
@@ -36,7 +35,8 @@ class Comparison:
     ) -> Self:
         """Both hold the same ids. `after_retraining` is the benchmark's tolerance, in points.
 
-        It also holds for the `refitted` metrics, which train something of their own and so magnify rounding.
+        It holds wherever another device magnifies rounding, and so for the `refitted` metrics, which train something
+        of their own.
         """
         comparison, by_setting = cls(), defaultdict(list)
         for row_id, again in measured.items():
@@ -46,7 +46,7 @@ class Comparison:
                 comparison.problems += dict.fromkeys(f"{setting}: {difference}" for difference in differences)
                 continue
             for metric in pairs[0][1].scores:
-                is_retrained = bool(pairs[0][1].training) or metric in refitted
+                is_retrained = metric in refitted or any(_depends_on_device(*pair) for pair in pairs)
                 comparison._compare(setting, metric, pairs, after_retraining if is_retrained else None)
         return comparison
 
@@ -76,6 +76,14 @@ class Comparison:
             )
 
 
+def _depends_on_device(claimed: Record, measured: Record) -> bool:
+    """Whether an honest run elsewhere may have had other weights, other features, or another winner of tuning."""
+    said = [trial.point for trial in claimed.tuning if trial.chosen]
+    best = max((trial.score for trial in measured.tuning), default=0)
+    runners_up = [t.point for t in measured.tuning if not t.chosen and percent(best - t.score) <= ON_GIVEN_WEIGHTS]
+    return bool(measured.training) or measured.precision == "bf16" or any(point in runners_up for point in said)
+
+
 def _correlation(claimed: Any, measured: Any) -> float:
     """1 if all episodes score nearly alike in both, since there is then nothing to tell episodes apart by."""
     if min(np.ptp(claimed), np.ptp(measured)) == 0:
@@ -87,8 +95,8 @@ def _differences(claimed: Record, measured: Record) -> Iterator[str]:
     if measured.transductive and not claimed.transductive:
         yield "the record says that the method is inductive, and it is transductive."
         claimed = claimed.model_copy(update={"transductive": True})
-    # Retraining may make another point win, and so change any parameter.
-    with_parameters = not (measured.tuning and measured.training)
+    # Another point may win, and so change any parameter.
+    with_parameters = not (measured.tuning and _depends_on_device(claimed, measured))
     said, found = _facts(claimed, with_parameters), _facts(measured, with_parameters)
     for what in (what for what in found if not _agrees(said[what], found[what])):
         yield f"the record has {said[what]} for {what}, and running it again gives {found[what]}."
@@ -128,7 +136,7 @@ def _facts(record: Record, with_parameters: bool) -> dict[str, Any]:
         "`transductive`": record.transductive,
         "`pretrained_on`": record.pretrained_on,
         "`seen_test_classes`": record.seen_test_classes,
-        "whether it has outside data": has_outside_data(record),
+        "whether it has outside data": record.has_outside_data,
         "the notes": with_parameters and record.notes,
         "the precision": with_parameters and record.precision,
         "whether the seed matters": record.network is not None,

@@ -6,7 +6,7 @@ from fsbench.boards.text import one_line
 from fsbench.errors import FsbenchError
 from fsbench.records.attestation import Attestation, Verdicts
 from fsbench.records.submission import ATTESTATIONS, Submission
-from fsbench.submissions.admission import admission_problems, open_benchmarks, terms_of
+from fsbench.submissions.admission import admission_problems, open_benchmarks, passing_status
 from fsbench.submissions.selection import everything, pending
 from fsbench.suite.model import Suite
 
@@ -33,6 +33,6 @@ def attest(suite: Suite, verdicts: Verdicts) -> Iterator[str]:
 
 def _check(suite: Suite, submission: Submission, verdict: Attestation) -> None:
     """The verdict comes from where submitted code ran, so all that needs no such code is checked again."""
-    passing = "verified" if terms_of(suite, submission.benchmark)[1].verify else "self-reported"
+    passing = passing_status(suite, submission.benchmark)
     if verdict.status != "failed" and (verdict.status != passing or any(admission_problems(suite, submission))):
         raise FsbenchError(f"{submission.folder} can't be {verdict.status}, as its verdict says. Verify it again.")

@@ -10,7 +10,7 @@ from fsbench.boards.markdown import LEFT, RIGHT, grid, paragraph
 from fsbench.boards.model import Row
 from fsbench.boards.ranking import read_board
 from fsbench.boards.text import figure, markdown, one_line, with_interval
-from fsbench.records.attestation import Attestation
+from fsbench.records.attestation import Attestation, Status
 from fsbench.records.shelf import Shelf
 from fsbench.records.submission import Entrant, Submission
 
@@ -50,10 +50,17 @@ def board_changes(verdicts: Mapping[Submission, Attestation]) -> Iterator[Sectio
     by_board = defaultdict(list)
     for submission, verdict in verdicts.items():
         by_board[submission.out, submission.benchmark].append(Entrant(submission, verdict))
-    return (board_change(own) for own in by_board.values() if any(each.status != "failed" for each in own))
+    return (_board_change(own) for own in by_board.values() if any(each.status != "failed" for each in own))
 
 
-def board_change(newcomers: list[Entrant]) -> Section:
+def change_once_passed(submission: Submission, status: Status) -> Section:
+    """What a new submission will do to its board, if it gets that status."""
+    place = {"benchmark": submission.benchmark, "name": submission.name, "digest": submission.digest}
+    hoped_for = Attestation(**place, status=status, problems=[], agreements=[], versions={})
+    return _board_change([Entrant(submission, hoped_for)])
+
+
+def _board_change(newcomers: list[Entrant]) -> Section:
     """The rows of these entrants of one board, and the rows whose rank they move. Nothing is written."""
     own = [each.submission for each in newcomers]
     shelf = Shelf(own[0].out, own[0].benchmark)

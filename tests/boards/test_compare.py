@@ -1,6 +1,8 @@
+import numpy as np
 import pytest
 
-from fsbench.boards.results import result_rows
+from fsbench.boards.publish import result_rows
+from fsbench.records.scores import PackedScores
 from fsbench.running.comparison import compare
 from made_records import Maker, layout
 
@@ -34,6 +36,12 @@ def test_the_difference_is_the_boards_gap_in_either_order(maker):
 def test_the_verdict_is_in_plain_words(maker, cli, other, words):
     result = cli("compare", "good", other, "out", "--setting", "5-way 5-shot", "--metric", "top-2")
     assert result.stdout.startswith("toy, 5-way 5-shot, top-2\n") and result.stdout.count(words) == 1
+
+
+def test_the_bound_on_a_gap_is_rounded_up(project, cli):
+    scores = {"accuracy": PackedScores.of(np.resize([0.4, 0.6], 200))}
+    Maker(project / "out").add("a", scores=scores).add("b", scores=scores)
+    assert "Any gap is under 0.01 points" in cli("compare", "a", "b", "out").stdout
 
 
 def test_there_is_no_verdict_without_a_total(project, cli):

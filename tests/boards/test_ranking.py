@@ -1,12 +1,14 @@
 """What a board says about its rows."""
 
+import re
+
 import numpy as np
 import pytest
 
 from fsbench.boards.edition import fresh_edition
 from fsbench.episodes.protocol import EpisodeProtocol
 from fsbench.errors import FsbenchError
-from fsbench.records.record import Trial, Used
+from fsbench.records.record import Record, Trial, Used
 from fsbench.records.scores import PackedScores
 from fsbench.statistics import Entry, estimate_episodes, standings
 from made_records import Maker, layout, training
@@ -103,7 +105,7 @@ def test_one_seed_and_missing_seeds_are_marked(maker):
 def test_an_entry_without_a_record_is_shown_as_not_run(maker):
     edition = fresh_edition(maker.add("a").add("absent", run=()).shelf)
     assert "**Not run:** [absent]" in edition.files["toy.md"] and "absent & not run" in edition.files["toy.tex"]
-    assert "not run" in edition.terminal and "1 of 2 entries" in edition.index_section
+    assert "not run" in edition.terminal and "1 of 2 entries" in edition.summary["remark"]
 
 
 def test_a_board_with_no_records_at_all_is_still_built(tmp_path):
@@ -122,9 +124,42 @@ def test_the_page_has_the_split_the_notes_the_published_figure_and_the_trials(ma
     tuning = [Trial(point={"method.steps": n}, score=n / 100, chosen=n == 50) for n in (10, 50)]
     maker.add("a", notes=["not centred"], tuning=tuning, listed={"note": "short", "published": {"5-way 1-shot": 61.3}})
     text = page(maker)
-    for part in "toy (split=first)", "tuned: steps=50 · not centred · short", "| 61.3 |", "| steps=10 | 10.00 |":
+    for part in (
+        "toy (split=first)",
+        "<sub>not centred · short</sub>",
+        ") | steps=50 |",
+        "| 61.3 |",
+        "| steps=10 | 10.00 |",
+    ):
         assert part in text
     assert "| steps=50 | **50.00** |" in text
+
+
+def test_what_tuning_chose_for_one_setting_is_shown_at_that_setting(tmp_path):
+    maker = Maker(tmp_path, shots=(1, 5)).add("a").add("untuned")
+    for setting, steps in ("5-way 1-shot", 10), ("5-way 5-shot", 50):
+        method = Used(name="m", package="tests", parameters={"steps": steps})
+        change = {"method": method, "tuning": [Trial(point={"method.steps": steps}, score=0.5, chosen=True)]}
+        maker.shelf.add(Record.read(maker.path("a", setting)).model_copy(update=change), layout())
+    text = page(maker)
+    assert ") | steps=10 | steps=50 |\n\n" in text.partition("## Tuned parameters")[2]
+    assert "**Tuned:** 1 of 2 entries" in text and "**Method:** m (steps=50), at 5-way 5-shot" in text
+
+
+def test_each_seeds_score_is_shown(maker):
+    means = [
+        100 * maker.scores(0.6, row_id).mean() for row_id in maker.add("a", seeds=(0, 1)).shelf.listing().row_ids()
+    ]
+    assert f"**By seed, at 5-way 1-shot:** {means[0]:.2f}, {means[1]:.2f}\n" in page(maker)
+
+
+def test_a_board_says_where_each_entry_was_run(maker):
+    maker.add("a", provenance={"device": "cuda", "gpu": "Big GPU", "torch": "2.11"})
+    maker.add("b", provenance={"device": "cpu", "torch": "2.14"})
+    a, b = "Big GPU, torch 2.11", "cpu, torch 2.14"
+    whole, *own = re.findall(r"Run on:\*\* (.*)", page(maker))
+    assert set(whole.split("; ")) == {a, b} and own == [a, b]
+    assert [row["device"] for row in rows(maker).values()] == ["Big GPU", "cpu"]
 
 
 def test_a_grid_is_an_ablation_with_a_table_and_a_curve(maker):

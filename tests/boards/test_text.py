@@ -15,8 +15,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from fsbench.boards.markdown import paragraph
-from fsbench.boards.publish import publish
-from fsbench.boards.results import result_rows
+from fsbench.boards.publish import publish, result_rows
 from fsbench.boards.svg import Axis
 from fsbench.boards.text import latex, markdown, spreadsheet
 from made_records import Maker

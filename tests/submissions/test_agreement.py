@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from fsbench.records.record import Trial, Used
 from fsbench.records.scores import PackedScores
 from fsbench.submissions.agreement import Comparison
 from made_records import Maker
@@ -29,3 +30,24 @@ def test_seeds_that_spread_widen_the_tolerance(runs):
 def test_the_submitter_s_own_spread_widens_nothing(runs):
     comparison = Comparison.of(runs(0.52, 0.62, 0.72), runs(0.60, 0.60, 0.60), 0.5)
     assert "The gap is 2.00 points, and 0.50 are allowed" in comparison.problems[0]
+
+
+def frozen(runs, level, **changes):
+    row_id, record = next(iter(runs(level, level, level).items()))
+    return {row_id: record.model_copy(update={"training": [], "network": None, **changes})}
+
+
+@pytest.mark.parametrize(("precision", "passes"), [("float32", False), ("bf16", True)])
+def test_bf16_features_may_differ_between_devices(runs, precision, passes):
+    claimed, measured = (frozen(runs, level, precision=precision) for level in (0.601, 0.6))
+    assert (Comparison.of(claimed, measured, 0.5).problems == []) == passes
+
+
+@pytest.mark.parametrize(("lead", "passes"), [(0.0001, True), (0.01, False)])
+def test_another_point_may_win_tuning_only_after_a_near_tie(runs, lead, passes):
+    def tuned(level, winner):
+        trials = [Trial(point={"method.k": k}, score=0.5 + lead * (k == winner), chosen=k == winner) for k in (1, 2)]
+        return frozen(runs, level, tuning=trials, method=Used(name="m", package="tests", parameters={"k": winner}))
+
+    assert (Comparison.of(tuned(0.602, 1), tuned(0.6, 2), 0.5).problems == []) == passes
+    assert "0.05 are allowed" in Comparison.of(tuned(0.602, 2), tuned(0.6, 2), 0.5).problems[0]

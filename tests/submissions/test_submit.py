@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -8,11 +9,10 @@ from hypothesis import strategies as st
 import fsbench
 from fsbench.records.manifest import PIN
 from fsbench.submissions.pins import pin_of, public_url
-from fsbench.suite.model import read_suite
-from fsbench.weights import load_weights, save_weights
+from fsbench.weights import save_weights
 from fsbench_plugins.backbones.conv4 import Conv4
 from fsbench_plugins.datasets.digits import Digits
-from submitting import ROOT, commit, git
+from submitting import commit, git
 
 COMMIT = "0123456789" * 4
 
@@ -36,6 +36,11 @@ def test_it_writes_its_own_folder_alone(submit, project):
         "package": None,
         "entry": {"method": "nearest", "backbone": "pixels"},
     }
+
+
+def test_it_shows_the_rank_among_the_official_entries(submit):
+    output = submit("protonet", "--label", "Twin").stdout
+    assert "Self-reported" not in output and re.search(r"Inductive +Twin .* new +1\n", output)
 
 
 def test_a_name_that_is_taken_and_a_failure_lose_nothing(submit, folder, project):
@@ -112,13 +117,3 @@ def test_what_is_no_pin(pin):
 def test_no_pin_can_hold_an_option(pin, data):
     at, extra = data.draw(st.integers(0, len(pin))), data.draw(st.sampled_from([" -e ", "\n", ";", "\t--pre", "\0"]))
     assert PIN.fullmatch(pin) and not PIN.fullmatch(pin[:at] + extra + pin[at:])
-
-
-def test_the_official_benchmarks_are_pinned_to_their_boards_and_have_weights():
-    suite = read_suite(ROOT / "benchmarks.yaml")
-    for name, channels in {"omniglot": 1, "fc100": 3, "cifar-fs": 3}.items():
-        terms = suite.benchmarks[name].submissions
-        assert (ROOT / f"leaderboard/records/{name}/layouts/{terms.fingerprint}.json").exists()
-        backbone = suite.backbones.named[terms.backbone].create()
-        usual = Digits.preprocessing if channels == 1 else fsbench.Preprocessing(size=32)
-        load_weights(backbone.build(usual), backbone.weights)

@@ -116,7 +116,7 @@ def test_after_retraining_the_benchmark_s_tolerance_holds(cli, project, in_proce
     open_up(cli, project, TRAINED, "tolerance: 1.5")
     backbone, train = "{name: conv4, width: 8}", "{steps: 2, ways: 5, shots: 1, queries: 2, validation: {episodes: 10}}"
     (project / "entry.yaml").write_text(f"{{method: protonet, backbone: {backbone}, train: {train}}}")
-    assert cli("submit", "entry.yaml", "--benchmark", "glyphs", *ABOUT).exit_code == 0
+    assert "CI trains it again, on a CPU" in cli("submit", "entry.yaml", "--benchmark", "glyphs", *ABOUT).stdout
     (path,) = project.glob("leaderboard/submissions/glyphs/protonet/records/*")
     assert "the training classes of glyphs" in (path.parents[1] / "submission.json").read_text()
 
