@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from fsbench.registry.local import register as register
     from fsbench.registry.local import unregister as unregister
     from fsbench.retrieval.kmeans import k_means as k_means
+    from fsbench.running.classifying import classify as classify
     from fsbench.running.comparison import compare as compare
     from fsbench.running.predictions import predictions as predictions
 else:

@@ -9,6 +9,7 @@ import click
 from fsbench.cli import (
     cache,
     check,
+    classify,
     compare,
     data,
     episodes,
@@ -48,6 +49,7 @@ def main(debug: bool) -> None:
 
 main.add_command(cache.cache)
 main.add_command(check.check)
+main.add_command(classify.classify)
 main.add_command(compare.compare)
 main.add_command(data.data)
 main.add_command(episodes.episodes)

@@ -22,7 +22,7 @@ def read_assignments(words: Iterable[str], unnamed: str | None = None) -> dict[s
         else:
             raise FsbenchError(f"'{word}' is not a parameter. Write PARAMETER=VALUE, such as steps=10.")
         if key in parameters:
-            raise FsbenchError(f"`{key}` is given twice. Keep one, and put quotes around a value that has spaces.")
+            raise FsbenchError(f"`{key}` is given twice. Put quotes around a value that has spaces.")
         parameters[key] = value
     return parameters
 

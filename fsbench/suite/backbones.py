@@ -94,13 +94,18 @@ class Backbones:
         self.named = {name: self._read_named(name, ()) for name in named}
 
     def read(
-        self, section: EntrySection | NamedBackboneSection, place: Place, within: tuple[str, ...] = ()
+        self,
+        section: EntrySection | NamedBackboneSection,
+        place: Place,
+        backbone_at: Place,
+        within: tuple[str, ...] = (),
     ) -> Choice | Training | None:
+        """`backbone_at` is where the section got its `backbone`, which may be from the benchmark."""
         if section.backbone is None:
             if section.train is not None or section.seeds:
                 raise place.error("`train` and `seeds` are for a backbone, and there is none. Add `backbone: NAME`.")
             return None
-        start = self._read_start(section.backbone, place / "backbone", within)
+        start = self._read_start(section.backbone, backbone_at, within)
         inherited = start.seeds if isinstance(start, Training) else ()
         seeds = tuple(dict.fromkeys(section.seeds or inherited or [0]))
         if inherited and not (set(seeds) <= set(inherited) or (len(inherited) == 1 and section.train is not None)):
@@ -147,6 +152,6 @@ class Backbones:
             raise place.error(f"backbones start from each other in a circle, or over {MAX_CHAIN} deep. Cut the chain.")
         if section.train is None and (section.method is not None or section.seeds):
             raise place.error("`method` and `seeds` have no effect without `train`. Add it, or remove them.")
-        if (backbone := self.read(section, place, (*within, name))) is None:
+        if (backbone := self.read(section, place, place / "backbone", (*within, name))) is None:
             raise place.error("`backbone` is empty. Name one.")
         return backbone

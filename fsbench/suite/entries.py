@@ -48,15 +48,31 @@ class Entry:
     place: Place
 
 
-def read_entries(raw: Sequence[Any], place: Place, backbones: Backbones, precision: str) -> list[Entry]:
+def read_entries(
+    items: Sequence[Any], place: Place, backbones: Backbones, precision: str, backbone: Any = None
+) -> list[Entry]:
+    """`precision` and `backbone` are the benchmark's, and serve the entries that name none."""
     entries: list[Entry] = []
     candidates = 0
-    for index, item in enumerate(raw):
-        for entry in _expand(as_entry(item), place / index, backbones, precision):
+    for item, at in _spliced(items, place):
+        raw = as_entry(item)
+        backbone_at = (at if "backbone" in raw or backbone is None else place.parent) / "backbone"
+        for entry in _expand({"backbone": backbone, **raw}, at, backbone_at, backbones, precision):
             entries.append(entry)
             if (candidates := candidates + len(entry.candidates)) > MAX_POINTS:
                 raise place.error(f"there are over {MAX_POINTS:,} entries and tuned points, the limit. Split them up.")
     return _with_distinct_labels(entries)
+
+
+def _spliced(items: Sequence[Any], place: Place) -> Iterator[tuple[Any, Place]]:
+    """A list among the entries stands for its items, so that benchmarks can share one through an alias."""
+    for index, item in enumerate(items):
+        if not isinstance(item, list):
+            yield item, place / index
+        elif item:
+            yield from ((inner, place / index / number) for number, inner in enumerate(item))
+        else:
+            raise (place / index).error("this list is empty. Put entries in it, or remove it.")
 
 
 def as_entry(item: Any) -> Mapping[str, Any]:
@@ -64,7 +80,9 @@ def as_entry(item: Any) -> Mapping[str, Any]:
     return item if isinstance(item, Mapping) and "name" not in item else {"method": item}
 
 
-def _expand(raw: Mapping[str, Any], place: Place, backbones: Backbones, precision: str) -> Iterator[Entry]:
+def _expand(
+    raw: Mapping[str, Any], place: Place, backbone_at: Place, backbones: Backbones, precision: str
+) -> Iterator[Entry]:
     if "train" in raw and raw["train"] is None:
         raise (place / "train").error("it is empty. Give at least `steps`, indented under it, or remove it.")
     grid = list(points(raw.get("grid"), place / "grid"))
@@ -77,7 +95,7 @@ def _expand(raw: Mapping[str, Any], place: Place, backbones: Backbones, precisio
                 written = with_point(raw, point | tuned)
             section = place.build(EntrySection, written)
             method = Choice.read("method", NO_METHOD if section.method is None else section.method, place / "method")
-            backbone = backbones.read(section, place)
+            backbone = backbones.read(section, place, backbone_at)
             candidates.append(Candidate(method, backbone, section.precision or precision, tuned))
             seeds.add(tuple(dict.fromkeys(section.seeds or getattr(backbone, "seeds", [0]))))
         if len(seeds) > 1:

@@ -91,7 +91,7 @@ def _read_benchmark(
         dataset=Choice.read("dataset", section.dataset, place / "dataset"),
         protocol=Choice.read("protocol", protocol, place / "protocol"),
         metrics=metrics or None,
-        entries=read_entries(section.entries, place / "entries", backbones, section.precision),
+        entries=read_entries(section.entries, place / "entries", backbones, section.precision, section.backbone),
         folder=(out or section.out or place.folder / "leaderboard").absolute(),
         place=place,
         precision=section.precision,

@@ -37,6 +37,10 @@ class Place:
         return f"{self.file}:{line}: {path}" if path else f"{self.file}:{line}"
 
     @property
+    def parent(self) -> Self:
+        return replace(self, keys=self.keys[:-1])
+
+    @property
     def folder(self) -> Path:
         """What paths are relative to."""
         return self.file.parent if self.file else Path()

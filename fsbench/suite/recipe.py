@@ -40,6 +40,8 @@ class Recipe(Section):
     """Train just the method's own modules, on features that are computed once."""
     views: Annotated[int, Field(ge=0, le=64)] = 0
     """With `frozen`: how many augmented views of each image are kept, besides the plain one."""
+    frozen_norms: bool = False
+    """Batch norms keep the statistics that they came with."""
 
     optimizer: Literal["adam", "adamw", "sgd"] = "adam"
     lr: PositiveFloat = 2e-3
@@ -65,6 +67,8 @@ class Recipe(Section):
             raise ValueError("`nesterov` needs `optimizer: sgd` and some momentum")
         if self.views and not self.frozen:
             raise ValueError("`views` is for a frozen backbone. Add `frozen: true`, or remove it")
+        if self.frozen and self.frozen_norms:
+            raise ValueError("a frozen backbone keeps its batch norms as they are anyway. Remove `frozen_norms`")
         if self.frozen and self.augment and not self.views:
             raise ValueError("a frozen backbone is augmented through cached views. Add `views: 2`, or remove `augment`")
         return self

@@ -55,6 +55,8 @@ class BenchmarkSection(Section):
     dataset: Any
     protocol: Any = "episodes"
     entries: OneOrMore[Any]
+    backbone: Any = None
+    """For the entries that name none."""
     metrics: OneOrMore[Any] | None = None
     precision: Precision = "float32"
     title: str | None = None
