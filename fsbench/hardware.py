@@ -110,16 +110,19 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
 
 @contextmanager
 def reusing_memory() -> Iterator[None]:
-    """Have glibc keep freed blocks. It would unmap each large activation, and page faults then take half the time."""
-    if platform.libc_ver()[0] != "glibc":
-        yield
-        return
-    libc = ctypes.CDLL(None)
-    libc.mallopt(M_MMAP_MAX, 0)
-    libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+    """Keep freed blocks for the length of a job, and then give them back, since other workers may share the machine.
+
+    glibc would unmap each large activation, and page faults then take half the time. CUDA keeps its blocks by itself.
+    """
+    libc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+    if libc:
+        libc.mallopt(M_MMAP_MAX, 0)
+        libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
     try:
         yield
     finally:
-        libc.mallopt(M_MMAP_MAX, 65536)
-        libc.mallopt(M_TRIM_THRESHOLD, 64 * 2**20)
-        libc.malloc_trim(0)
+        torch.cuda.empty_cache()
+        if libc:
+            libc.mallopt(M_MMAP_MAX, 65536)
+            libc.mallopt(M_TRIM_THRESHOLD, 64 * 2**20)
+            libc.malloc_trim(0)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.modules.batchnorm import _BatchNorm
 
 from fsbench.contracts.episodes import Episodes
 from fsbench.contracts.method import Method
@@ -35,6 +36,11 @@ class Feed:
         raise NotImplementedError
 
     def features(self, rows: Integers) -> Tensor:
+        self.modules.train()
+        if self.recipe.frozen_norms:
+            for layer in self.method.backbone.modules():
+                if isinstance(layer, _BatchNorm):
+                    layer.eval()
         batch = self.images.batch(rows, partial(augment, names=self.recipe.augment or ()))
         with autocast(batch.device, self.recipe.precision):
             features = self.method.encode(batch)
@@ -86,7 +92,6 @@ class PlannedFeed(Feed):
             self.modules.eval()
             plan = self.method.plan_epoch(lambda: encode_all(self.method, self.images, self.recipe.precision))
             self.state["planned"] = [(indices.cpu(), targets.cpu()) for indices, targets in plan][::-1]
-            self.modules.train()
             if not self.state["planned"]:
                 raise FsbenchError("`plan_epoch` returned no batches. Return at least one.")
         indices, targets = self.state["planned"].pop()

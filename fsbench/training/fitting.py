@@ -41,6 +41,11 @@ def check_trainable(method: Method, recipe: Recipe) -> None:
         raise FsbenchError("this method has no modules of its own, so nothing would be trained. Remove `frozen`.")
     if recipe.frozen and (method.inputs == "images" or overrides(method, Method, "encode")):
         raise FsbenchError("this method runs the backbone itself, so its features can't be shared. Remove `frozen`.")
+    if recipe.frozen and not (method.needs_training or overrides(method, Method, "class_weights")):
+        raise FsbenchError(
+            "this method is tested without its own modules, so training just those would change no score. "
+            "Remove `frozen` or, if the method is yours and does use them, set `needs_training = True`."
+        )
 
 
 def fit_inputs(recipe: Recipe, train: Pool, augment: Sequence[str], fast_bf16: bool) -> Recipe:

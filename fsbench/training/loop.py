@@ -65,7 +65,6 @@ def train(
     report, saved_at = progress("steps", recipe.steps), time.monotonic()
     for step in range(history.step, recipe.steps):
         reseed(int(stream(seed, np.array([step]), Purpose.TRAINING)[0]), base.images.device)
-        modules.train()
         recent.append(_descend(feed.loss(step), modules, optimizer, recipe, step))
         history.step = step + 1
 

@@ -78,6 +78,8 @@ def test_an_image_that_comes_twice_gets_two_views():
     ("entry", "message"),
     [
         ({"method": "protonet", "train": FROZEN}, "no modules of its own"),
+        ({"method": "ring-protonet", "train": FROZEN}, "would change no score"),
+        ({"method": "matching-networks", "train": FROZEN}, "would change no score"),
         ({"method": "cplae", "train": FROZEN}, "runs the backbone itself"),
         ({"method": ROUL, "train": {"steps": 1, "views": 2}}, "Add `frozen: true`"),
         ({"method": ROUL, "train": FROZEN | {"augment": ["flip"]}}, "Add `views: 2`"),
