@@ -59,9 +59,10 @@ jobs:
           name: verdicts
           path: ${{ runner.temp }}/handed-on
       - run: .venv/bin/fsbench attest "$RUNNER_TEMP/handed-on/verdicts.json"
+      - run: .venv/bin/python scripts/readme_board.py
       - name: Commit the attestations and the boards
         run: |
-          git add leaderboard
+          git add leaderboard README.md
           git diff --cached --quiet && exit 0
           git config user.name "github-actions[bot]"
           git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
