@@ -1,13 +1,14 @@
 """Convolutions and linear layers whose weights are folded, converted and laid out once, and not on every call."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from fsbench.inference import winograd
 from fsbench.inference.dataflow import Norm, Tail
 
 Layer = Callable[[Tensor], Tensor]
@@ -18,17 +19,32 @@ def convolution(sample: Tensor, weight: Tensor, bias: Tensor | None, tail: Tail,
     weight, bias = _like(sample, *(folded(weight, bias, tail.norm) if tail.norm else (weight, bias)))
     stride, padding, dilation, groups = geometry
     is_channels_last = sample.stride(1) == 1  # as oneDNN's output will be
+    convolve: Layer = partial(
+        functional.conv2d, weight=weight, bias=bias, stride=stride, padding=padding, dilation=dilation, groups=groups
+    )
     if _has_onednn(sample.device.type, sample.dtype) and is_channels_last and not isinstance(padding, str):
-        layout = _pair(padding), _pair(stride), _pair(dilation), groups
-        packed = torch.ops.mkldnn._reorder_convolution_weight(weight, *layout, sample.shape)
-        activation = "relu" if tail.relu else "none"
-        return lambda x: torch.ops.mkldnn._convolution_pointwise(x, packed, bias, *layout, activation, [], "")
+        is_plain = {*_pair(padding), *_pair(stride), *_pair(dilation), groups} == {1}
+        # In bfloat16, Winograd's sums would lose too many digits.
+        if not (is_plain and sample.dtype == torch.float32 and winograd.is_worthwhile(sample, weight)):
+            return _packed(sample, weight, bias, groups, padding, stride, dilation, tail.relu)
+        convolve = winograd.convolution(sample, weight, bias, _packed)
+    return (lambda x: convolve(x).relu_()) if tail.relu else convolve
 
-    def convolve(x: Tensor) -> Tensor:
-        x = functional.conv2d(x, weight, bias, *geometry)
-        return x.relu_() if tail.relu else x
 
-    return convolve
+def _packed(
+    sample: Tensor,
+    weight: Tensor,
+    bias: Tensor | None,
+    groups: int,
+    padding: Any = 0,
+    stride: Any = 1,
+    dilation: Any = 1,
+    relu: bool = False,
+) -> Layer:
+    layout = _pair(padding), _pair(stride), _pair(dilation), groups
+    packed = torch.ops.mkldnn._reorder_convolution_weight(weight, *layout, sample.shape)
+    activation = "relu" if relu else "none"
+    return lambda x: torch.ops.mkldnn._convolution_pointwise(x, packed, bias, *layout, activation, [], "")
 
 
 def linear(sample: Tensor, weight: Tensor, bias: Tensor | None) -> Layer:

@@ -7,7 +7,7 @@ from torch.nn import functional
 
 from fsbench import FsbenchError
 from fsbench.hardware import autocast
-from fsbench.inference import layers
+from fsbench.inference import layers, winograd
 from fsbench.inference.dataflow import Dataflow
 from fsbench.inference.frozen import Frozen, frozen
 from networks import assert_same, noise, weathered
@@ -46,6 +46,22 @@ def test_any_convolution_gives_the_same_features(kernel, affine, channels_last, 
     encode = frozen(module, images[:2])
     assert isinstance(encode, Frozen)
     for batch in (images, images[:1]):
+        assert_same(encode(batch), module(batch))
+
+
+@pytest.mark.parametrize(
+    ("channels", "height", "width"), [(128, 4, 4), (128, 7, 7), (128, 14, 11), (128, 40, 3), (64, 49, 70)]
+)
+@pytest.mark.parametrize("has_tail", [True, False])
+def test_wide_convolutions_give_the_same_features_by_winograd(channels, height, width, has_tail):
+    torch.manual_seed(0)
+    conv = nn.Conv2d(channels, channels + 8, 3, padding=1, bias=False)
+    module = weathered(nn.Sequential(conv, *[nn.BatchNorm2d(channels + 8), nn.ReLU()] * has_tail))
+    maps = torch.randn(3, channels, height, width).contiguous(memory_format=torch.channels_last)
+    assert winograd.is_worthwhile(maps, conv.weight)
+    encode = frozen(module, maps[:2])
+    assert isinstance(encode, Frozen)
+    for batch in (maps, maps[:1].contiguous(), maps[..., 1:, 2:]):
         assert_same(encode(batch), module(batch))
 
 
