@@ -92,15 +92,20 @@ def transport(scores: Tensor, offsets: Tensor, most_steps: int) -> Tensor:
     updated in place. The paper's exp(scores) would underflow for distant points.
     """
     per_class = scores.shape[2] / scores.shape[1]
-    shares = (scores + offsets).softmax(1)
+    shares = all_shares = (scores + offsets).softmax(1).clamp_min_(1e-20)
+    active = torch.arange(len(scores), device=scores.device)
     for _ in range(0, most_steps, STEPS_BETWEEN_CHECKS):
-        excess = shares.clamp_min_(1e-20).sum(2, keepdim=True).div_(per_class)
-        is_unsettled = (excess - 1).abs_().amax(1, keepdim=True) > TOLERANCE
-        if not is_unsettled.any():
+        excess = shares.sum(2, keepdim=True).div_(per_class)
+        # A settled episode drops out. A few take far longer than the rest.
+        unsettled = ((excess - 1).abs_().amax((1, 2)) > TOLERANCE).nonzero()[:, 0]
+        if not len(unsettled):
             break
+        if len(unsettled) < len(active):
+            active, scores, shares, excess = (x.index_select(0, unsettled) for x in (active, scores, shares, excess))
         for _ in range(STEPS_BETWEEN_CHECKS - 1):
             query_totals = (shares / excess).sum(1, keepdim=True).mul_(per_class)
             excess = (shares / query_totals).sum(2, keepdim=True)
-        offsets -= excess.log() * is_unsettled  # A settled episode stays put, whatever else is in its batch.
-        shares = (scores + offsets).softmax(1)
-    return shares
+        offsets.index_add_(0, active, excess.log(), alpha=-1)
+        shares = (scores + offsets.index_select(0, active)).softmax(1).clamp_min_(1e-20)
+        all_shares.index_copy_(0, active, shares)
+    return all_shares
