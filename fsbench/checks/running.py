@@ -5,7 +5,7 @@ from typing import Any
 
 from fsbench.checks.report import Report, run_checks
 from fsbench.contracts.component import Component, kind_of
-from fsbench.data.download import downloads_allowed
+from fsbench.data.download import allowing_downloads
 from fsbench.errors import FsbenchError, PluginError, suggestion
 from fsbench.registry.index import providers, with_article
 from fsbench.suite.choice import Choice
@@ -40,12 +40,8 @@ def check_choice(choice: Choice, device: str = "cpu", download: bool = False) ->
         "operator": (operators.CHECKS, lambda: operators.Trial(component)),
     }
     checks, subject = suites[choice.kind]
-    token = downloads_allowed.set(download)
-    try:
-        with seeded(0, chosen), true_float32():
-            return Report(choice.kind, choice.name, run_checks(checks, subject(), type(component).__module__))
-    finally:
-        downloads_allowed.reset(token)
+    with allowing_downloads(download), seeded(0, chosen), true_float32():
+        return Report(choice.kind, choice.name, run_checks(checks, subject(), type(component).__module__))
 
 
 def _kind_of(plugin: Any) -> str:

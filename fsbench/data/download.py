@@ -7,7 +7,8 @@ import tarfile
 import urllib.request
 import zipfile
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from http.client import HTTPException
@@ -21,6 +22,15 @@ from fsbench.registry.hooks import progress
 
 TIMEOUT_SECONDS = 60
 downloads_allowed = ContextVar("downloads_allowed", default=True)
+
+
+@contextmanager
+def allowing_downloads(allowed: bool) -> Iterator[None]:
+    token = downloads_allowed.set(allowed)
+    try:
+        yield
+    finally:
+        downloads_allowed.reset(token)
 
 
 @dataclass(frozen=True)
