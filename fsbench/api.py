@@ -15,7 +15,6 @@ from fsbench.registry.hooks import listening
 from fsbench.running.bars import ProgressBars
 from fsbench.running.rebuild import protocols_of, rebuild
 from fsbench.running.writers import Writer
-from fsbench.suite.entries import as_entry
 from fsbench.suite.model import read_suite
 
 if TYPE_CHECKING:
@@ -63,7 +62,7 @@ def run(
         ):
             failures = execute_on(executor, read, plans)
             failed = {(failure.benchmark.name, failure.entry.label) for failure in failures if failure.entry}
-            results = _frame((Shelf(benchmark.folder, benchmark.name) for benchmark in benchmarks), without=failed)
+            results = _frame((benchmark.shelf for benchmark in benchmarks), without=failed)
     if failures:
         error = EntriesFailedError("\n".join(map(str, failures)))
         error.results = results
@@ -94,12 +93,12 @@ def evaluate(
     """
     if out is not None and name is None:
         raise FsbenchError("`out` needs a `name` for the board, so that one call doesn't replace another's results.")
-    listed = entries if isinstance(entries, list | tuple) else [entries]
     benchmark = {
         "dataset": dataset,
         "protocol": {**(protocol if isinstance(protocol, Mapping) else {"name": protocol}), **parameters},
         "metrics": metrics,
-        "entries": [{"backbone": backbone, **as_entry(each)} for each in listed],
+        "entries": entries,
+        "backbone": backbone,
     }
     return run({"benchmarks": {name or "results": benchmark}}, out=out, device=device, progress=progress)
 

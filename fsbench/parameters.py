@@ -11,10 +11,19 @@ paths_relative_to: ContextVar[Path] = ContextVar("paths_relative_to", default=Pa
 def check_parameter(given: Any, validate: Callable[[Any], Any]) -> Any:
     """Validate a value, refusing `true` as a number and anchoring paths at the suite's folder."""
     value = validate(given)
-    pairs = zip(given, value, strict=True) if _is_list(given) and _is_list(value) else [(given, value)]
-    if any(isinstance(before, bool) and not isinstance(after, bool) for before, after in pairs):
+    if _has_lost_a_boolean(given, value):
         raise ValueError("true and false are not numbers or texts. Give one")
     return _anchored(value)
+
+
+def _has_lost_a_boolean(given: Any, value: Any) -> bool:
+    if given is value:
+        return False
+    if type(given) is type(value) is dict:
+        given, value = list(given.values()), list(value.values())
+    if _is_list(given) and _is_list(value):
+        return any(map(_has_lost_a_boolean, given, value))
+    return isinstance(given, bool) and not isinstance(value, bool)
 
 
 def _is_list(value: Any) -> bool:

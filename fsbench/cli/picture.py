@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fsbench.cli.options import device, show_progress
+from fsbench.cli.options import device, show_progress, suite_file
 
 if TYPE_CHECKING:
     from fsbench.jobs.evaluate import Evaluate
@@ -37,7 +37,7 @@ def entry_options(command: Callable[..., Any]) -> Callable[..., Any]:
     options = [
         click.argument("labels", metavar="LABEL...", nargs=-1, required=True),
         click.option("--to", type=target, required=True, callback=_checked_format, help="A .png, .svg or .pdf file."),
-        click.option("--suite", type=click.Path(path_type=Path), default="benchmarks.yaml", show_default=True),
+        suite_file,
         click.option("--only", metavar="NAME", help="The benchmark, if several have the entries."),
         click.option("--setting", metavar="TITLE", help="Such as '5-way 1-shot'.  [default: the first]"),
         click.option("--seed", type=int, help="One of the entries' seeds.  [default: the first]"),

@@ -50,7 +50,6 @@ def run(
     from fsbench.cli.leaderboard import report_orphans
     from fsbench.executors.choosing import executor_for
     from fsbench.executors.dispatch import execute_on
-    from fsbench.records.shelf import Shelf
     from fsbench.registry.hooks import listening
     from fsbench.running.bars import ProgressBars
     from fsbench.running.plan import planned
@@ -68,7 +67,7 @@ def run(
         failures = execute_on(executor, suite, plans)
         for benchmark in (plan.rows.benchmark for plan in plans):
             click.echo(f"\n{benchmark.title}: {os.path.relpath(benchmark.folder / benchmark.name)}.md")
-            click.echo(terminal_table(Shelf(benchmark.folder, benchmark.name)))
+            click.echo(terminal_table(benchmark.shelf))
 
     if not bars.computed and not failures:
         click.echo("\nNothing needed computing.")

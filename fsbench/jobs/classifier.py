@@ -35,7 +35,7 @@ class ReadClassifier(Job):
         if isinstance(source, Classifier):
             super().__init__(workspace, "of the dataset")
         else:
-            super().__init__(workspace, f"of {source.built.backbone.used.name}", source.job)
+            super().__init__(workspace, f"of {source.built.title}", source.job)
         self.source, self.old, self.new = source, old, new
 
     def ingredients(self) -> list[Any]:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Protocol
 
 import torch
@@ -19,6 +20,8 @@ from fsbench.errors import FsbenchError, located
 from fsbench.files import cache_folder, write_atomically
 from fsbench.hardware import seeded
 from fsbench.jobs.job import Job, Plugin, Workspace
+from fsbench.suite.choice import changed_parameters
+from fsbench.suite.plain import spelled_out
 
 
 class Network(Protocol):
@@ -65,6 +68,11 @@ class Built:
     @property
     def built(self) -> "Built":
         return self
+
+    @cached_property
+    def title(self) -> str:
+        """Such as `timm (model=resnet18.a1_in1k)`."""
+        return spelled_out(self.backbone.used.name, changed_parameters(self.backbone.component), Path())
 
     @cached_property
     def identity(self) -> str:

@@ -46,7 +46,7 @@ class Train(Job):
         seed: int,
     ) -> None:
         classes = data.design.title if data.design else f"{data.dataset.name}, seed {seed}"
-        title = f"{start.built.backbone.used.name} with {method.used.name} on {classes}"
+        title = f"{start.built.title} with {method.used.name} on {classes}"
         super().__init__(workspace, title, start.job, data.design)
         self.start, self.method, self._recipe_for, self.data, self.seed = start, method, recipe_for, data, seed
 

@@ -58,7 +58,7 @@ class Networks:
     def embedding(self, title: str, pool: Pool, network: Network, method: Plugin[Method], precision: str) -> Embed:
         encoding = encoding_of(method)
         encoder = network.built if encoding == "images" else encoder_of(network)
-        title = f"{title} with {encoder.built.backbone.used.name}"
+        title = f"{title} with {encoder.built.title}"
         return self._once(
             (pool, encoder, encoding, precision),
             lambda: Embed(self._workspace, title, pool, encoder, method, precision),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib.metadata import EntryPoint, EntryPoints, entry_points
@@ -72,8 +73,8 @@ def providers(kind: str) -> list[Provider]:
     return sorted(found, key=lambda provider: provider.name)
 
 
-def find(kind: str, name: str) -> Provider:
-    """The one provider of a name."""
+def find(kind: str, name: str, other_names: Iterable[str] = ()) -> Provider:
+    """The one provider of a name. If there is none, `other_names` may be suggested too."""
     candidates = providers(kind)
     matches = [provider for provider in candidates if provider.name == name]
     if len(matches) > 1:
@@ -82,7 +83,8 @@ def find(kind: str, name: str) -> Provider:
     if name.endswith(".py"):
         raise PluginError(f"'{name}' is a file. List it under `plugins:`, and name its {kind} here.")
     if not matches:
-        raise PluginError(f"no {kind} is named '{name}'. {suggestion(name, {each.name for each in candidates})}")
+        known = {*other_names, *(each.name for each in candidates)}
+        raise PluginError(f"no {kind} is named '{name}'. {suggestion(name, known)}")
     return matches[0]
 
 

@@ -12,7 +12,6 @@ from fsbench.jobs.job import Job, Workspace
 from fsbench.planning.catalogue import Catalogue
 from fsbench.planning.checks import check_suite
 from fsbench.planning.planner import Planner, Task
-from fsbench.records.shelf import Shelf
 from fsbench.registry.index import installed
 from fsbench.registry.local import local_files
 from fsbench.running.results import tune
@@ -104,7 +103,7 @@ def _plan(planner: Planner, rows: Rows, cells: list[Cell]) -> BenchmarkPlan:
 
 def _unrecorded(rows: Rows, cell: Cell) -> Cell:
     """The cell with just the seeds that lack a whole record. Tuning is over all seeds, so it takes all or none."""
-    shelf = Shelf(rows.benchmark.folder, rows.benchmark.name)
+    shelf = rows.benchmark.shelf
 
     def is_recorded(row_id: str) -> bool:
         with suppress(FsbenchError):

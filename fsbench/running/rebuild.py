@@ -16,8 +16,7 @@ from fsbench.suite.rows import rows_of
 
 def shelves_of(suite: Suite) -> dict[Benchmark, Shelf]:
     """The suite's benchmarks that have been run."""
-    shelves = {benchmark: Shelf(benchmark.folder, benchmark.name) for benchmark in suite.benchmarks.values()}
-    return {benchmark: shelf for benchmark, shelf in shelves.items() if shelf.folder.is_dir()}
+    return {each: each.shelf for each in suite.benchmarks.values() if each.shelf.folder.is_dir()}
 
 
 def protocols_of(suite: Suite | None) -> AbstractContextManager[None]:

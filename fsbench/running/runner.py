@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from fsbench.jobs.causes import cause_of
 from fsbench.planning.planner import Task
-from fsbench.records.shelf import Shelf
 from fsbench.registry.hooks import manager
 from fsbench.running.plan import BenchmarkPlan
 from fsbench.running.results import records_of
@@ -38,8 +37,7 @@ def execute(plans: Iterable[BenchmarkPlan], wait_for: Callable[[Task], None] = l
     """
     hooks, failures = manager().hook, dict[Entry | Benchmark, Failure]()
     for plan in plans:
-        benchmark = plan.rows.benchmark
-        shelf = Shelf(benchmark.folder, benchmark.name)
+        benchmark, shelf = plan.rows.benchmark, plan.rows.benchmark.shelf
         for task in plan.tasks:
             wait_for(task)
             entry, layout, unfinished = task.cell.entry, task.layout, set(task.cell.ids.values())

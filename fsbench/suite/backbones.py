@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fsbench.suite.choice import Choice
 from fsbench.suite.place import Place
 from fsbench.suite.recipe import Recipe
-from fsbench.suite.schema import EntrySection, NamedBackboneSection
+from fsbench.suite.schema import EntrySection, NamedBackboneSection, TrainSection
 
 MAX_CHAIN = 16
 DATASET_KEYS = ("dataset", "validate_on")
@@ -116,13 +116,13 @@ class Backbones:
             raise place.error("`train` needs a `method` whose loss to train with. Add one.")
 
         method, at = Choice.read("method", section.method, place / "method"), place / "train"
-        given = dict(section.train) if isinstance(section.train, Mapping) else {}
+        train = at.build(TrainSection, section.train)
         dataset, validate_on = (
-            Choice.read("dataset", given.pop(key), at / key) if key in given else None for key in DATASET_KEYS
+            Choice.read("dataset", getattr(train, key), at / key) if key in train.model_fields_set else None
+            for key in DATASET_KEYS
         )
-        design = tuple(self._read_design(given.pop("design", None), at / "design", within))
-        recipe = at.build(Recipe, given if isinstance(section.train, Mapping) else section.train)
-        return Training(start, method, recipe, dataset, seeds, at, design, validate_on)
+        design = tuple(self._read_design(train.design, at / "design", within))
+        return Training(start, method, train.recipe(), dataset, seeds, at, design, validate_on)
 
     def _read_design(self, value: Any, place: Place, within: tuple[str, ...]) -> Iterator[Operation]:
         """One operator or a list of them. A step that names no `features` has those of the step before."""
@@ -141,7 +141,7 @@ class Backbones:
         choice = Choice.read("backbone", value, place)
         # A named backbone may take the name of the plugin that it is built on.
         if choice.given or choice.name not in self._sections or (may_be_namesake and within[-1:] == (choice.name,)):
-            return choice
+            return replace(choice, other_names=self._sections.keys() - set(within))
         if choice.parameters:
             raise place.error(f"'{choice.name}' is a named backbone. Set its parameters under `backbones:`.")
         return self._read_named(choice.name, within)

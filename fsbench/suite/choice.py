@@ -1,7 +1,7 @@
 """A component as a suite names it."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
@@ -25,6 +25,8 @@ class Choice:
     """What Python code passed in place of a name."""
     original: object = None
     """The same, before it was wrapped. Two choices of one object are set up once."""
+    other_names: Collection[str] = ()
+    """What else could be meant, if no plugin has the name."""
 
     @classmethod
     def read(cls, kind: str, value: Any, place: Place) -> Self:
@@ -54,7 +56,7 @@ class Choice:
     @property
     def provider(self) -> Provider:
         if self.given is None:
-            return find(self.kind, self.name)
+            return find(self.kind, self.name, self.other_names)
         return Provider(self.kind, self.name, self.given if isinstance(self.given, type) else type(self.given))
 
     def create(self) -> Any:

@@ -55,7 +55,7 @@ def read_entries(
     entries: list[Entry] = []
     candidates = 0
     for item, at in _spliced(items, place):
-        raw = as_entry(item)
+        raw = _as_entry(item)
         backbone_at = (at if "backbone" in raw or backbone is None else place.parent) / "backbone"
         for entry in _expand({"backbone": backbone, **raw}, at, backbone_at, backbones, precision):
             entries.append(entry)
@@ -75,7 +75,7 @@ def _spliced(items: Sequence[Any], place: Place) -> Iterator[tuple[Any, Place]]:
             raise (place / index).error("this list is empty. Put entries in it, or remove it.")
 
 
-def as_entry(item: Any) -> Mapping[str, Any]:
+def _as_entry(item: Any) -> Mapping[str, Any]:
     """An entry's keys. A method on its own will do for a whole entry."""
     return item if isinstance(item, Mapping) and "name" not in item else {"method": item}
 
@@ -103,7 +103,10 @@ def _expand(
 
         varied = {*point, *candidates[0].tuned}
         family = section.label or _default_label(section, varied, place)
-        label = spelled_out(family, short_keys(point), place.folder)
+        if section.label or point.keys() - {"method", "backbone"}:
+            label = spelled_out(family, short_keys(point), place.folder)
+        else:  # As if the entry were written out.
+            label = _default_label(section, {*candidates[0].tuned}, place)
         published, is_tuned = _published(section, number, len(grid), place / "published"), bool(raw.get("tune"))
         yield Entry(label, tuple(candidates), is_tuned, seeds.pop(), family, point, published, section, place)
 

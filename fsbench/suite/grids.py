@@ -22,6 +22,8 @@ def points(grid: Any, place: Place) -> Iterator[dict[str, Any]]:
     for key, values in grid.items():
         if key.partition(".")[0] not in PARTS:
             raise (place / key).error(f"say whose parameter this is, as in `method.{key}` or `train.{key}`.")
+        if isinstance(values, Mapping) and values:
+            raise (place / key).error(f"expected a list of values. Name a parameter as `{key}.{next(iter(values))}`.")
         if not isinstance(values, list) or not values:
             raise (place / key).error("expected a list of values, such as `[10, 50]`.")
     if math.prod(map(len, grid.values())) > MAX_POINTS:

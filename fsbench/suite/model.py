@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fsbench.errors import check_known, located
+from fsbench.records.shelf import Shelf
 from fsbench.suite.backbones import Backbones
 from fsbench.suite.choice import Choice
 from fsbench.suite.entries import Entry, read_entries
@@ -38,6 +39,10 @@ class Benchmark:
     """The terms on which it takes submissions, if it does."""
     claims: list[ClaimSection]
     shows_norms: bool
+
+    @property
+    def shelf(self) -> Shelf:
+        return Shelf(self.folder, self.name)
 
 
 @dataclass(frozen=True, eq=False)

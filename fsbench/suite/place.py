@@ -5,7 +5,7 @@ import reprlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -70,8 +70,7 @@ class Place:
         for key in problem["loc"]:
             if key in (value if isinstance(value, Mapping) else range(len(value)) if isinstance(value, list) else ()):
                 place, value = place / key, value[key]
-                inner = getattr(getattr(model, "model_fields", {}).get(key), "annotation", None)
-                model = inner if isinstance(inner, type) and issubclass(inner, BaseModel) else model
+                model = _section_under(model, key)
         if _is_unknown_key(problem):
             return place.error(f"unknown key. {suggestion(problem['loc'][-1], _keys_of(model))}")
         if problem["type"] == "missing" and isinstance(value, list):
@@ -88,6 +87,13 @@ class Place:
 
 def _is_unknown_key(problem: ErrorDetails) -> bool:
     return problem["type"] in ("extra_forbidden", "unexpected_keyword_argument")
+
+
+def _section_under(model: Any, key: str | int) -> Any:
+    """The model that a key holds, be it optional or in a list. If it holds none, that is `model` still."""
+    declared = getattr(getattr(model, "model_fields", {}).get(key), "annotation", None)
+    types = (each for each in (declared, *get_args(declared)) if isinstance(each, type))
+    return next((each for each in types if issubclass(each, BaseModel)), model)
 
 
 def _keys_of(model: Any) -> Iterable[str]:

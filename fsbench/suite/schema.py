@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BeforeValidator, Field, PositiveFloat
 
+from fsbench.suite.recipe import Recipe
 from fsbench.suite.section import Section
 
 Item = TypeVar("Item")
@@ -20,6 +21,7 @@ def _not_a_count(seeds: Any) -> Any:
 
 
 Seeds = Annotated[OneOrMore[Annotated[int, Field(ge=0, lt=2**63)]], BeforeValidator(_not_a_count)]
+Percent = Annotated[float, Field(ge=0, le=100)]
 Precision = Literal["float32", "bf16"]
 
 
@@ -68,6 +70,17 @@ class BenchmarkSection(Section):
     norms: bool = False
 
 
+class TrainSection(Recipe):
+    """A recipe, and what it is followed on."""
+
+    dataset: Any = None
+    validate_on: Any = None
+    design: Any = None
+
+    def recipe(self) -> Recipe:
+        return Recipe(**{key: getattr(self, key) for key in self.model_fields_set & Recipe.model_fields.keys()})
+
+
 class NamedBackboneSection(Section):
     backbone: Any
     method: Any = None
@@ -83,6 +96,6 @@ class EntrySection(Section):
     precision: Precision | None = None
     label: Annotated[str, Field(min_length=1, max_length=200)] | None = None
     note: str = ""
-    published: dict[str, float | list[float | None]] = Field(default_factory=dict)
+    published: dict[str, Percent | list[Percent | None]] = Field(default_factory=dict)
     grid: Any = None
     tune: Any = None

@@ -202,3 +202,9 @@ def test_commands_import_only_what_they_need(cli, suite):
     assert not imported("list") & {"numpy", "pydantic", "torch"}
     assert "torch" not in imported("leaderboard", str(suite))
     assert not imported("run", str(suite)) & {"matplotlib", "pandas", "sklearn", "timm", "torchvision"}
+
+
+def test_a_plan_tells_backbones_of_one_plugin_apart(cli, suite):
+    suite.write_text("benchmarks:\n" + SECOND.replace("pixels}", "conv4, grid: {backbone.width: [8, 16]}}"))
+    plan = cli("run", suite, "--dry-run").stdout
+    assert all(f"embed folder (test) with conv4 (width={width})" in plan for width in (8, 16))

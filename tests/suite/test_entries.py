@@ -91,3 +91,10 @@ def test_twins_get_their_own_rows():
 def test_refusals(entry, backbones, message):
     with pytest.raises(FsbenchError, match=message):
         benchmark(entry, backbones=backbones)
+
+
+def test_a_grid_of_methods_and_backbones_is_labelled_as_if_written_out():
+    grid = {"method": ["protonet", {"name": "tim", "steps": 2}], "backbone": ["pixels", "conv4"]}
+    written = [{"method": method, "backbone": backbone} for method in grid["method"] for backbone in grid["backbone"]]
+    labels = [[entry.label for entry in benchmark(*entries).entries] for entries in ([{"grid": grid}], written)]
+    assert labels[0] == labels[1] and labels[0][-1] == "tim (steps=2) / conv4"
