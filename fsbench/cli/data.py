@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -68,6 +66,7 @@ def inspect(
     from dataclasses import replace
 
     from fsbench.data.contact_sheet import contact_sheet
+    from fsbench.data.download import allowing_downloads
     from fsbench.data.duplicates import find_duplicates
     from fsbench.data.pool import open_pools
     from fsbench.data.summary import describe_duplicates, describe_sizes
@@ -76,7 +75,7 @@ def inspect(
     if sheet and sheet.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise click.BadParameter("name a .png or .jpg file.", param_hint="--sheet")
     show_progress()
-    with local_files(files), _offline():
+    with local_files(files), allowing_downloads(False):
         dataset = _create(name, settings)
         with located(name):
             try:
@@ -107,9 +106,10 @@ def _create(name: str, settings: tuple[str, ...]) -> Dataset:
 
 
 def _states() -> dict[str, str]:
+    from fsbench.data.download import allowing_downloads
     from fsbench.registry.index import providers
 
-    with _offline():
+    with allowing_downloads(False):
         return {provider.name: _state(provider) for provider in providers("dataset")}
 
 
@@ -131,14 +131,3 @@ def _presence(dataset: Dataset) -> str:
         return f"present in {folder}"
     dataset.load()  # The only way to tell whether it would download.
     return "present"
-
-
-@contextmanager
-def _offline() -> Iterator[None]:
-    from fsbench.data.download import downloads_allowed
-
-    token = downloads_allowed.set(False)
-    try:
-        yield
-    finally:
-        downloads_allowed.reset(token)

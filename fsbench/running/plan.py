@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from fsbench.cache.leases import lease
-from fsbench.data.download import downloads_allowed
+from fsbench.data.download import allowing_downloads
 from fsbench.errors import FsbenchError, NotDownloadedError, check_known
 from fsbench.hardware import choose_device
 from fsbench.jobs.job import Job, Workspace
@@ -14,6 +14,7 @@ from fsbench.planning.checks import check_suite
 from fsbench.planning.planner import Planner, Task
 from fsbench.registry.index import installed
 from fsbench.registry.local import local_files
+from fsbench.running.rebuild import check_not_taken
 from fsbench.running.results import tune
 from fsbench.suite.model import Benchmark, Suite
 from fsbench.suite.rows import Cell, Rows
@@ -60,6 +61,7 @@ def planned(
 
     The suite's own plugins stay loaded for the length of the block.
     """
+    check_not_taken(suite, benchmarks)
     workspace = Workspace(choose_device(device))
     known = {entry.label for benchmark in benchmarks for entry in benchmark.entries}
     for label in labels:
@@ -86,11 +88,9 @@ def planned_in(
     catalogue = Catalogue(workspace.keys)
     with lease(), local_files(suite.plugins):
         all_rows = check_suite(suite, benchmarks, catalogue)
-        planner, token = Planner(workspace, catalogue), downloads_allowed.set(downloads)
-        try:
+        planner = Planner(workspace, catalogue)
+        with allowing_downloads(downloads):
             plans = [_plan(planner, rows, cells) for rows in all_rows if (cells := wanted(rows))]
-        finally:
-            downloads_allowed.reset(token)
         yield plans
 
 

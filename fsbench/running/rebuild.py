@@ -10,13 +10,31 @@ from fsbench.files import remove
 from fsbench.records.shelf import Shelf
 from fsbench.registry.index import providers
 from fsbench.registry.local import local_files
-from fsbench.suite.model import Benchmark, Suite
+from fsbench.suite.model import Benchmark, Suite, read_suite
 from fsbench.suite.rows import rows_of
 
 
 def shelves_of(suite: Suite) -> dict[Benchmark, Shelf]:
     """The suite's benchmarks that have been run."""
     return {each: each.shelf for each in suite.benchmarks.values() if each.shelf.folder.is_dir()}
+
+
+def check_not_taken(suite: Suite, benchmarks: Collection[Benchmark]) -> None:
+    """Refuse to replace a board that another suite file made, and still asks for."""
+    for benchmark in benchmarks:
+        if other := _other_owner(suite, benchmark.shelf):
+            raise benchmark.place.error(
+                f"the board '{benchmark.name}' in {benchmark.folder} belongs to {other}. "
+                "Rename this benchmark, or choose another folder with --out."
+            )
+
+
+def _other_owner(suite: Suite, shelf: Shelf) -> str | None:
+    with suppress(FsbenchError):  # There is no board yet, or the file that made it is gone.
+        made_by, file = shelf.listing().suite, suite.place.file
+        if file and made_by and made_by != file.name:
+            return made_by if shelf.benchmark in read_suite(file.parent / made_by).benchmarks else None
+    return None
 
 
 def protocols_of(suite: Suite | None) -> AbstractContextManager[None]:
@@ -29,6 +47,7 @@ def protocols_of(suite: Suite | None) -> AbstractContextManager[None]:
 def rebuild(suite: Suite) -> list[Shelf]:
     """List and publish each of the suite's benchmarks that has been run, and return their shelves."""
     shelves = shelves_of(suite)
+    check_not_taken(suite, shelves)
     with protocols_of(suite):
         for shelf, listing in [(shelf, rows_of(benchmark).listing) for benchmark, shelf in shelves.items()]:
             listing.write(shelf.listing_path)

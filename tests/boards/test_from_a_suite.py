@@ -68,6 +68,18 @@ def test_a_removed_benchmark_stays_until_it_is_pruned(cli, suite, project):
     assert cli("leaderboard", "--check").exit_code == 0
 
 
+def test_another_suite_file_takes_a_board_only_once_its_own_has_given_it_up(cli, suite, project):
+    cli("run", suite)
+    before, paper = results(project), project / "paper.yaml"
+    paper.write_text("benchmarks:\n" + OTHER.replace("protonet", "simpleshot"))
+    for command in ["run", paper], ["leaderboard", paper, "--prune"]:
+        assert "belongs to benchmarks.yaml" in cli(*command).stderr
+    assert results(project) == before and len(Shelf(project / "leaderboard", "other").record_paths()) == 1
+    suite.write_text(SUITE)
+    assert cli("run", paper).exit_code == 0
+    assert cli("leaderboard", suite.rename(project / "renamed.yaml")).exit_code == 0
+
+
 def test_pruning_takes_old_records_and_unused_layouts(cli, suite, project, features_file):
     cli("run", suite)
     features, labels = blobs(seed=1)
