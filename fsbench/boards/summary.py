@@ -65,7 +65,8 @@ def _published(board: Board) -> Iterator[list[str]]:
             continue
         remarks = [row.seeds_short, "an analysis that used the test classes" * row.group.is_analysis, row.entry.note]
         entry = marked(link_to_entry(row.entry, board.shelf.page.name), [row]) + small_print(map(markdown, remarks))
-        setting = unbroken(markdown(row.setting)) + f", {markdown(row.metric)}" * (row.metric != "accuracy")
+        setting = unbroken(markdown(row.setting)).replace("-", "\N{NON-BREAKING HYPHEN}")
+        setting += f", {markdown(row.metric)}" * (row.metric != "accuracy")
         difference = round(round(row.mean, 2) - row.published, 2)  # So that the printed figures add up.
         yield [
             entry * (entry != previous),

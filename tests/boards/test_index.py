@@ -20,7 +20,7 @@ def tables(out):
 
 
 def plain(cell):
-    return " ".join(html.unescape(re.sub("<[^>]*>", " ", cell)).split())
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", cell)).split()).replace("\N{NON-BREAKING HYPHEN}", "-")
 
 
 def scores(out):
