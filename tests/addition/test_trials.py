@@ -158,7 +158,7 @@ def test_there_is_no_total_where_none_is_sound(count, used, remedy):
 def study(monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "scripts" / "coverage_study")
     yield importlib.import_module("addition")
-    del sys.modules["addition"], sys.modules["retrieval"]
+    del sys.modules["addition"], sys.modules["tally"]
 
 
 @pytest.mark.parametrize("old_images", [0, 240])
