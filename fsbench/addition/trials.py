@@ -14,6 +14,7 @@ from fsbench.contracts.classifier import Classifier
 from fsbench.contracts.episodes import Episodes
 from fsbench.contracts.method import Method
 from fsbench.contracts.protocol import Scores
+from fsbench.episodes.kernels import fastest_products
 from fsbench.episodes.sampler import Draw, Integers, Purpose, shuffled, stream
 from fsbench.episodes.scoring import ACCELERATOR_BATCH_FACTOR, predict
 from fsbench.registry.hooks import progress
@@ -38,6 +39,7 @@ class OldImages(Labelled):
 
 
 @torch.no_grad()
+@fastest_products()
 def run_trials(
     setting: ClassAddition, method: Method, shots: Labelled, tests: Labelled, old: OldImages | None = None
 ) -> dict[str, Scores]:
