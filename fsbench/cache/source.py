@@ -118,24 +118,29 @@ def read_module(name: str) -> tuple[str, set[str]]:
     return hashlib.sha256(source).hexdigest(), imports
 
 
-def _imports(node: ast.AST, package: str) -> Iterator[str]:
-    """Every name under `node` that may be a module it uses, in function bodies too."""
-    children = list(ast.iter_child_nodes(node))
-    match node:
-        case ast.Import(names=aliases):
-            yield from (alias.name for alias in aliases)
-        case ast.ImportFrom(module="fsbench", names=[ast.alias(name="*")], level=0):
-            yield from EXPORTS.values()
-        case ast.ImportFrom(module=module, names=aliases, level=level):
-            with suppress(ImportError):
-                parent = resolve_name("." * level + (module or ""), package)
-                for alias in aliases:
-                    yield (parent == "fsbench" and EXPORTS.get(alias.name)) or f"{parent}.{alias.name}"
-        case ast.Attribute(value=ast.Name(), attr=name) if name in EXPORTS:
-            yield EXPORTS[name]
-        case ast.Call(func=ast.Attribute(attr="import_module") | ast.Name(id="import_module" | "__import__")):
-            yield from (str(name.value) if isinstance(name, ast.Constant) else ANY_NEIGHBOUR for name in node.args[:1])
-        case ast.If(test=ast.Name(id="TYPE_CHECKING") | ast.Attribute(attr="TYPE_CHECKING"), orelse=otherwise):
-            children = list(otherwise)
-    for child in children:
-        yield from _imports(child, package)
+def _imports(tree: ast.AST, package: str) -> Iterator[str]:
+    """Every name in `tree` that may be a module it uses, in function bodies too."""
+    nodes = [tree]
+    for node in nodes:  # The list grows.
+        match node:
+            case ast.Name() | ast.Constant():  # Half of all nodes.
+                continue
+            case ast.Import(names=aliases):
+                yield from (alias.name for alias in aliases)
+            case ast.ImportFrom(module="fsbench", names=[ast.alias(name="*")], level=0):
+                yield from EXPORTS.values()
+            case ast.ImportFrom(module=module, names=aliases, level=level):
+                with suppress(ImportError):
+                    parent = resolve_name("." * level + (module or ""), package)
+                    for alias in aliases:
+                        yield (parent == "fsbench" and EXPORTS.get(alias.name)) or f"{parent}.{alias.name}"
+            case ast.Attribute(value=ast.Name(), attr=name) if name in EXPORTS:
+                yield EXPORTS[name]
+            case ast.Call(func=ast.Attribute(attr="import_module") | ast.Name(id="import_module" | "__import__")):
+                yield from (
+                    str(name.value) if isinstance(name, ast.Constant) else ANY_NEIGHBOUR for name in node.args[:1]
+                )
+            case ast.If(test=ast.Name(id="TYPE_CHECKING") | ast.Attribute(attr="TYPE_CHECKING"), orelse=otherwise):
+                nodes += otherwise
+                continue
+        nodes += ast.iter_child_nodes(node)

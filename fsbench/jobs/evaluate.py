@@ -26,6 +26,9 @@ from fsbench.jobs.job import Job, Plugin, Workspace
 from fsbench.jobs.network import Network
 from fsbench.training.unlabelled import content_order
 
+# Bare numbers: a plan may have thousands of these, and a header takes longer to parse than they take to read.
+SCORES = "scores.f8"
+
 
 @dataclass(frozen=True, eq=False)
 class Features:
@@ -128,7 +131,7 @@ class Evaluate(Job):
             scores = self.arrangement.score(self.setting.fresh(), method, features, metrics, extras)
             seconds = time.perf_counter() - began
         # In one row, since metrics may have different numbers of scores.
-        np.save(folder / "scores.npy", np.concatenate([scores[name] for name in metrics]))
+        (folder / SCORES).write_bytes(np.concatenate([scores[name] for name in metrics], dtype="<f8").tobytes())
         gpu = {"gpu": torch.cuda.get_device_name(device)} if device.type == "cuda" else {}
         return {
             "seconds": float(f"{seconds:.4g}"),
@@ -141,4 +144,4 @@ class Evaluate(Job):
 
     def scores(self) -> dict[str, Scores]:
         ends = np.cumsum(self.facts()["counts"])[:-1]
-        return dict(zip(self.metrics, np.split(np.load(self.result() / "scores.npy"), ends), strict=True))
+        return dict(zip(self.metrics, np.split(np.fromfile(self.result() / SCORES, "<f8"), ends), strict=True))

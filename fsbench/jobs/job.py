@@ -62,6 +62,7 @@ class Job:
         self.inputs = [job for job in inputs if job]
         self._code = workspace.keys.of_module(type(self).__module__)
         self._outcome: Path | Exception | None = None
+        self._facts: dict[str, Any] | None = None
 
     def ingredients(self) -> list[Any]:
         """All that decides the output, apart from the harness's code. It may need the results of trainings."""
@@ -104,7 +105,9 @@ class Job:
         return self._outcome
 
     def facts(self) -> dict[str, Any]:
-        return json.loads((self.result() / FACTS).read_bytes())
+        if self._facts is None:
+            self._facts = json.loads((self.result() / FACTS).read_bytes())
+        return self._facts
 
     def _run(self, folder: Path) -> None:
         for job in self.inputs:

@@ -130,7 +130,7 @@ def test_changing_a_checkpoint(suite, project):
 
 def test_a_damaged_cache_file_is_recomputed(suite):
     _, scores = run(suite)
-    for file in [*cache_folder().rglob("scores.npy"), *cache_folder().rglob("features.npy")]:
+    for file in [*cache_folder().rglob("scores.f8"), *cache_folder().rglob("features.npy")]:
         file.write_bytes(file.read_bytes()[:-8] + bytes(8 * [1]))
     assert run(suite) == ({"embed": 1, "evaluate": 2}, scores)
 
