@@ -4,23 +4,21 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Collection, Iterable, Mapping
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fsbench.boards.publish import publish, result_rows
 from fsbench.errors import FsbenchError
+from fsbench.files import Location
 from fsbench.records.shelf import Shelf
 from fsbench.registry.hooks import listening
 from fsbench.running.bars import ProgressBars
 from fsbench.running.rebuild import protocols_of, rebuild
 from fsbench.running.writers import Writer
-from fsbench.suite.model import read_suite
+from fsbench.suite.model import Source, read_suite
 
 if TYPE_CHECKING:
     import pandas as pd
-
-Location = str | PathLike[str]
 
 
 class EntriesFailedError(FsbenchError):
@@ -30,7 +28,7 @@ class EntriesFailedError(FsbenchError):
 
 
 def run(
-    suite: Location | Mapping[str, Any],
+    suite: Source,
     *,
     only: str | Collection[str] = (),
     all: bool = False,

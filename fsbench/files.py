@@ -10,6 +10,7 @@ from pathlib import Path
 
 import platformdirs
 
+Location = str | os.PathLike[str]
 DRAFT = re.compile(r"\.(?P<target>.{1,32})\.[0-9a-f]{32}\.partial")
 
 

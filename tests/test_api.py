@@ -1,6 +1,8 @@
 import dataclasses
 import functools
 import random
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -105,9 +107,14 @@ def test_leaderboard_returns_what_the_run_did(project):
     assert ran.equals(fsbench.leaderboard("boards"))
 
 
-def test_each_public_name_loads():
+def test_each_public_name_is_shown_in_the_manual_or_used_by_a_plugin():
+    root = Path(__file__).parents[1]
+    text = "".join(
+        path.read_text(encoding="utf-8") for path in [*root.glob("docs/*.md"), *root.glob("plugins/**/*.py")]
+    )
     assert {"Method", "run"} <= set(fsbench.__all__)
-    assert all(getattr(fsbench, name) for name in fsbench.__all__)
+    for name in fsbench.__all__:
+        assert getattr(fsbench, name) and re.search(rf"\bfsbench(\.| import (.*, )?){name}\b", text), name
 
 
 def test_methods_as_people_write_them():

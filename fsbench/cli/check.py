@@ -9,6 +9,7 @@ import click
 from fsbench.cli.options import plugin_files
 from fsbench.errors import FsbenchError
 
+# Those of `fsbench.checks`, which would import torch.
 KINDS = ("method", "backbone", "dataset", "operator")
 COLOURS = {"passed": "green", "failed": "red", "blocked": "yellow", "skipped": None}
 

@@ -1,18 +1,14 @@
 """The evaluations behind entries that a command names by their labels."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from os import PathLike
-from typing import Any
 
 from fsbench.errors import FsbenchError, check_known
 from fsbench.jobs.evaluate import Evaluate
 from fsbench.planning.planner import Task
 from fsbench.running.plan import planned
 from fsbench.running.results import tune
-from fsbench.suite.model import Benchmark, Suite, read_suite
-
-Source = str | PathLike[str] | Mapping[str, Any]
+from fsbench.suite.model import Benchmark, Source, Suite, read_suite
 
 
 @contextmanager

@@ -15,11 +15,11 @@ from fsbench.episodes.episodic import Episodic
 from fsbench.episodes.sampler import Draw
 from fsbench.episodes.scoring import predict
 from fsbench.errors import FsbenchError
+from fsbench.files import Location
 from fsbench.hardware import seeded, true_float32
 from fsbench.jobs.embed import Embed
-from fsbench.running.chosen import Source, chosen_evaluations
-
-Location = str | PathLike[str]
+from fsbench.running.chosen import chosen_evaluations
+from fsbench.suite.model import Source
 
 
 def classify(

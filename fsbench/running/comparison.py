@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +9,7 @@ from fsbench.boards.ranking import read_board
 from fsbench.boards.submitted import Field
 from fsbench.boards.verdicts import Verdict, verdict
 from fsbench.errors import FsbenchError, check_known
+from fsbench.files import Location
 from fsbench.records.listing import metric_name
 from fsbench.running.lookup import Results
 from fsbench.running.rebuild import protocols_of
@@ -21,12 +21,12 @@ if TYPE_CHECKING:
 def compare(
     a: str,
     b: str,
-    source: str | PathLike[str] = "benchmarks.yaml",
+    source: Location = "benchmarks.yaml",
     *,
     only: str | None = None,
     setting: str | None = None,
     metric: str | None = None,
-    out: str | PathLike[str] | None = None,
+    out: Location | None = None,
 ) -> pd.DataFrame:
     """The paired difference of the entries labelled `a` and `b`, in points, with a row for each benchmark and setting.
 

@@ -12,8 +12,9 @@ from fsbench.errors import FsbenchError
 from fsbench.hardware import reusing_memory, seeded, true_float32
 from fsbench.jobs.evaluate import Evaluate
 from fsbench.registry.hooks import progress
-from fsbench.running.chosen import Source, chosen_tasks
+from fsbench.running.chosen import chosen_tasks
 from fsbench.running.results import tune
+from fsbench.suite.model import Source
 
 
 def predictions(

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from fsbench.errors import check_known, located
+from fsbench.files import Location
 from fsbench.records.shelf import Shelf
 from fsbench.suite.backbones import Backbones
 from fsbench.suite.choice import Choice
@@ -16,6 +16,7 @@ from fsbench.suite.place import Place
 from fsbench.suite.schema import BenchmarkSection, ClaimSection, SubmissionsSection, SuiteSection
 from fsbench.suite.yaml_file import read_yaml
 
+Source = Location | Mapping[str, Any]
 # A benchmark's name becomes a file name.
 NAME = re.compile(r"\w([\w .+-]{0,78}[\w+])?")
 RESERVED_NAMES = {"index", "readme"}
@@ -60,7 +61,7 @@ class Suite:
         return [self.benchmarks[name] for name in dict.fromkeys(names)]
 
 
-def read_suite(source: str | PathLike[str] | Mapping[str, Any], out: Path | None = None) -> Suite:
+def read_suite(source: Source, out: Path | None = None) -> Suite:
     """A suite from a file or from the same structure in Python. `out` overrides every output folder."""
     raw, place = (source, Place()) if isinstance(source, Mapping) else read_yaml(Path(source))
     section = place.build(SuiteSection, raw)

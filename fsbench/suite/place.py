@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, Self, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
 
 from fsbench.errors import FsbenchError, suggestion
 from fsbench.parameters import paths_relative_to
 
 Keys = tuple[str | int, ...]
+Problem = Mapping[str, Any]
 Model = TypeVar("Model")
 
 
@@ -63,7 +63,7 @@ class Place:
         finally:
             paths_relative_to.reset(token)
 
-    def _explain(self, problems: list[ErrorDetails], model: Any, given: Any) -> FsbenchError:
+    def _explain(self, problems: Iterable[Problem], model: Any, given: Any) -> FsbenchError:
         # A misspelt key also leaves a required one missing, and a union reports each of its branches.
         problem = max(problems, key=lambda p: (_is_unknown_key(p), len(p["loc"]), not p["type"].endswith("_type")))
         place, value = self, given
@@ -85,7 +85,7 @@ class Place:
         return place.error(f"{reprlib.repr(problem['input'])} won't do: {expectation}.{remedy}")
 
 
-def _is_unknown_key(problem: ErrorDetails) -> bool:
+def _is_unknown_key(problem: Problem) -> bool:
     return problem["type"] in ("extra_forbidden", "unexpected_keyword_argument")
 
 
