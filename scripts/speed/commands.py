@@ -3,16 +3,10 @@
 python scripts/speed/commands.py
 """
 
-import os
 import shutil
-import statistics
-import subprocess
-import sys
-import tempfile
-import time
 from pathlib import Path
 
-from tabulate import tabulate
+import timing
 
 # Each command, what to call it, and how often to run it.
 COMMANDS = [
@@ -25,19 +19,13 @@ COMMANDS = [
 
 
 def main() -> None:
-    rows = []
-    with tempfile.TemporaryDirectory() as scratch:
+    rows = [["`import fsbench`", *timing.best(5, timing.python, "-c", "import fsbench").cells]]
+    with timing.scratch() as scratch:
         shutil.copy(Path(__file__).parents[2] / "benchmarks.yaml", scratch)
-        environment = os.environ | {"FSBENCH_CACHE": f"{scratch}/cache"}
-        for arguments, remark, repeats in COMMANDS:
-            seconds = []
-            for _ in range(repeats):
-                began = time.perf_counter()
-                command = [Path(sys.executable).with_name("fsbench"), *arguments.split()]
-                subprocess.run(command, cwd=scratch, env=environment, check=True, capture_output=True)
-                seconds.append(time.perf_counter() - began)
-            rows.append([f"`fsbench {arguments}`{remark}", statistics.median(seconds)])
-    print(tabulate(rows, ["Command", "Seconds"], "github", floatfmt=".2f"))
+        for arguments, remark, runs in COMMANDS:
+            cost = timing.best(runs, timing.command, *arguments.split(), cwd=scratch)
+            rows.append([f"`fsbench {arguments}`{remark}", *cost.cells])
+    timing.show(rows, ["Command", *timing.COLUMNS])
 
 
 if __name__ == "__main__":

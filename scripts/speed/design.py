@@ -3,18 +3,15 @@
     python scripts/speed/design.py [NAME...]
 
 Each operator runs in a process of its own, on one thread, and reads the features from a file as it does in a run. The
-time is that process's CPU time, imports included, and the memory is its peak resident size.
+time includes the imports.
 """
 
 import os
-import resource
-import subprocess
 import sys
-import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
+import timing
 
 from fsbench.contracts.layout import Layout
 from fsbench.data.arrays import RowReader, write_batches
@@ -55,17 +52,17 @@ def measure(name, folder):
     operator, pool = Choice.read("operator", CASES[name], Place()).create(), whole(CLASSES)
     test = whole(TEST_CLASSES).training_set([0], RowReader(folder / "test.npy"))
     layout = pool.after(operator, pool.training_set([0], RowReader(folder / "pool.npy"), test)).layout
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print(f"{name:<13} {time.process_time():5.1f} s  {peak / 1e9:4.2f} GB  {len(layout.sizes):,} classes", flush=True)
+    print(f"{len(layout.sizes):,}")
 
 
 def main(names):
-    one_thread = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
-    with tempfile.TemporaryDirectory() as folder:
-        write_features(Path(folder, "pool.npy"), CLASSES, 0)
-        write_features(Path(folder, "test.npy"), TEST_CLASSES, 1)
-        for name in names or CASES:
-            subprocess.run([sys.executable, __file__, "--in", folder, name], env=os.environ | one_thread, check=True)
+    os.environ |= dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+    with timing.scratch() as folder:
+        write_features(folder / "pool.npy", CLASSES, 0)
+        write_features(folder / "test.npy", TEST_CLASSES, 1)
+        costs = {name: timing.python(__file__, "--in", folder, name) for name in names or CASES}
+    rows = [[name, *cost.cells, cost.result.strip()] for name, cost in costs.items()]
+    timing.show(rows, ["Operator", *timing.COLUMNS, "Classes"])
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
 """EasyFSL 1.5.0's eight methods that need no extra weights, each beside the fsbench method that does the same."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 from unittest.mock import patch
 
@@ -41,8 +43,12 @@ class Pair:
     departures: dict[str, Any] = field(default_factory=dict)
     renamed: dict[str, str] = field(default_factory=dict)
 
+    def parameters(self) -> dict[str, Any]:
+        """For fsbench's own form of the method, which is the paper's."""
+        return {"normalize": True, **self.settings}
+
     def method(self, like_easyfsl: bool = True) -> Method:
-        return self.ours(normalize=True, **self.settings, **(self.departures if like_easyfsl else {}))
+        return self.ours(**self.parameters(), **(self.departures if like_easyfsl else {}))
 
     def classifier(self) -> methods.FewShotClassifier:
         names = THEIR_NAMES | self.renamed
@@ -84,16 +90,27 @@ PAIRS = {
 }
 
 
-def seconds(pair: Pair, features: Tensor, labels: Tensor, ways: int, shots: int, device: str, episodes: int) -> float:
-    """How long EasyFSL's own `evaluate` takes with its own sampler, which has only even queries."""
-    dataset = FeaturesDataset(labels.tolist(), features, [str(label) for label in labels.unique().tolist()])
-    with patch.object(Sampler, "__init__", lambda *_, **__: None):  # It passes an argument that torch has dropped.
-        sampler = TaskSampler(dataset, n_way=ways, n_shot=shots, n_query=15, n_tasks=episodes)
-    loader = DataLoader(dataset, batch_sampler=sampler, collate_fn=sampler.episodic_collate_fn)
-    classifier = pair.classifier().to(device)
-    began = time.perf_counter()
-    evaluate(classifier, loader, device=device, use_tqdm=False)
-    return time.perf_counter() - began
+def timers(pair: Pair, dataset: FeaturesDataset, ways: int, shots: int, device: str) -> list[Callable[[int], float]]:
+    """From episodes to the seconds of EasyFSL's `evaluate`, on one thread and on all: small episodes prefer one."""
+    own_threads = torch.get_num_threads()
+
+    def seconds(threads: int, episodes: int) -> float:
+        with patch.object(Sampler, "__init__", lambda *_, **__: None):  # It passes an argument that torch has dropped.
+            sampler = TaskSampler(dataset, n_way=ways, n_shot=shots, n_query=15, n_tasks=episodes)
+        loader = DataLoader(dataset, batch_sampler=sampler, collate_fn=sampler.episodic_collate_fn)
+        classifier = pair.classifier().to(device)
+        torch.set_num_threads(threads)
+        began = time.perf_counter()
+        evaluate(classifier, loader, device=device, use_tqdm=False)
+        taken = time.perf_counter() - began
+        torch.set_num_threads(own_threads)
+        return taken
+
+    return [partial(seconds, threads) for threads in sorted({1, own_threads})]
+
+
+def as_dataset(features: Tensor, labels: Tensor) -> FeaturesDataset:
+    return FeaturesDataset(labels.tolist(), features, [str(label) for label in labels.unique().tolist()])
 
 
 @torch.no_grad()

@@ -5,8 +5,8 @@ python scripts/speed/method_steps.py sen ring-protonet cplae [--device cuda]
 
 import argparse
 
+import timing
 import torch
-from tabulate import tabulate
 
 from training import harness
 
@@ -27,7 +27,7 @@ def main() -> None:
         best = [min(seconds) for seconds in zip(*rounds, strict=True)]
         cells = [f"{1000 * seconds:.0f} ms ({seconds / best[0]:.2f}×)" for seconds in best]
         rows.append(["{} px, {} ways, {} shots, {} queries".format(*shape), *cells])
-    print(tabulate(rows, ["Episode", *names], "github"))
+    timing.show(rows, ["Episode", *names])
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@
 
 It needs miniImageNet (images with Ravi's CSVs) and CIFAR under FSBENCH_DATA. It saves miniImageNet again in the other
 layouts under SCRATCH (3 GB, and 4 kB for each of --files), and uses them if they are already there. Each opening is a
-new process, timed from start to exit. Linux only, as the peak memory comes from /proc.
+new process, timed from start to exit.
 """
 
 import argparse
@@ -12,15 +12,12 @@ import json
 import os
 import pickle
 import shutil
-import subprocess
-import sys
-import tempfile
-import time
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
+import timing
 from PIL import Image
 
 from fsbench import Split, data_folder
@@ -28,12 +25,11 @@ from fsbench.files import staged
 from fsbench_plugins.datasets.mini_imagenet import MiniImageNet
 
 OPEN = """
-import json, re, sys
+import json, sys
 from fsbench.data.pool import open_pools
 from fsbench.registry.index import find
 dataset = find("dataset", sys.argv[1]).load()(**json.loads(sys.argv[2]))
-images = sum(map(len, open_pools(dataset.load()).values()))
-print(images, int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) // 1024)
+print(f"{sum(map(len, open_pools(dataset.load()).values())):,}")
 """
 
 
@@ -89,14 +85,6 @@ def built(folder: Path, write: Callable[[Path], None]) -> str:
     return str(folder)
 
 
-def measure(name: str, path: str | None, cache_folder: Path) -> tuple[int, float, float, int]:
-    command = [sys.executable, "-c", OPEN, name, json.dumps({"path": path})]
-    start, busy = time.perf_counter(), sum(os.times()[2:4])
-    output = subprocess.check_output(command, env=os.environ | {"FSBENCH_CACHE": str(cache_folder)})
-    images, megabytes = map(int, output.split())
-    return images, time.perf_counter() - start, sum(os.times()[2:4]) - busy, megabytes
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("scratch", type=Path)
@@ -122,12 +110,13 @@ def main() -> None:
     paths = {case: cases[case][1]() for case in options.only or cases}
     if options.build:
         return
-    print(f"{'case':<10}{'images':>8}  {'first':<32}again (median of 3)")
+    rows = []
     for case, path in paths.items():
-        with tempfile.TemporaryDirectory(dir=options.scratch) as cache_folder:
-            first, *again = (measure(cases[case][0], path, Path(cache_folder)) for _ in range(4))
-        timings = (f"{wall:6.2f} s, CPU {cpu:5.2f} s, {peak:4} MB" for _, wall, cpu, peak in (first, sorted(again)[1]))
-        print(f"{case:<10}{first[0]:>8,}  {'  '.join(timings)}", flush=True)
+        opening = partial(timing.python, "-c", OPEN, cases[case][0], json.dumps({"path": path}))
+        with timing.scratch():
+            first, again = opening(), timing.best(3, opening)
+        rows.append([case, first.result.strip(), *first.cells, *again.cells])
+    timing.show(rows, ["Case", "Images", *timing.COLUMNS, *(f"{column}, again" for column in timing.COLUMNS)])
 
 
 if __name__ == "__main__":

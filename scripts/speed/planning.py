@@ -1,26 +1,19 @@
-"""Time to build a plan of 5,000 jobs, and to find it complete, as whole commands.
+"""Time to build a large plan, and to find it complete, as whole commands.
 
-python scripts/speed/planning.py [--keep FOLDER]
-
-The suite has 100 entries in 5 settings on each of 10 benchmarks. It is run once, untimed, to fill the cache.
+Each benchmark has 100 entries in 5 settings, which is 500 jobs.
 """
 
-import argparse
-import os
-import subprocess
-import sys
-import tempfile
-import time
 from pathlib import Path
 
+import click
 import numpy as np
+import timing
 import yaml
-from tabulate import tabulate
 
-JOBS = 5000
+JOBS_PER_BENCHMARK = 500
 
 
-def write_suite(folder: Path) -> None:
+def write_suite(folder: Path, count: int) -> None:
     labels = np.arange(10).repeat(20)
     np.savez(folder / "features.npz", features=np.random.default_rng(0).normal(size=(200, 8)), labels=labels)
     benchmarks = {
@@ -29,37 +22,27 @@ def write_suite(folder: Path) -> None:
             "protocol": {"shots": [1, 2, 3, 4, 5], "queries": 2, "episodes": 10, "seed": seed},
             "entries": [{"method": "ridge", "grid": {"method.penalty": list(range(1, 101))}}],
         }
-        for seed in range(10)
+        for seed in range(count)
     }
     (folder / "suite.yaml").write_text(yaml.safe_dump({"benchmarks": benchmarks}))
 
 
-def timed(folder: Path, cache: Path, *options: str) -> tuple[float, str]:
-    command, began = [sys.executable, "-m", "fsbench", "run", "suite.yaml", *options], time.perf_counter()
-    environment = os.environ | {"FSBENCH_CACHE": str(cache)}
-    output = subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True, text=True).stdout
-    return time.perf_counter() - began, output
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--keep", type=Path, help="Work here, so that the next call finds the cache filled.")
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = (parser.parse_args().keep or Path(scratch)).absolute()
-        if not (folder / "leaderboard").exists():
-            folder.mkdir(exist_ok=True)
-            write_suite(folder)
-            timed(folder, folder / "cache")
-        rows = []
-        for name, cache, options, sign, count in [
-            ("Built (`--dry-run`, empty cache)", Path(scratch, "empty"), ["--dry-run"], "to do ", JOBS),
-            ("Found complete (`--dry-run`)", folder / "cache", ["--dry-run"], "cached ", JOBS),
-            ("Run again, checking all records and boards", folder / "cache", [], "Nothing needed computing", 1),
+@click.command(help=__doc__)
+@click.option("--benchmarks", default=10, show_default=True)
+def main(benchmarks: int) -> None:
+    rows, jobs = [], benchmarks * JOBS_PER_BENCHMARK
+    with timing.scratch() as folder:
+        write_suite(folder, benchmarks)
+        for title, options, sign, count in [
+            ("Build the plan, with `--dry-run`", ["--dry-run"], "to do ", jobs),
+            ("Run it, with 10 episodes a job", [], "Nothing needed computing", 0),
+            ("Find it complete, with `--dry-run`", ["--dry-run"], "cached ", jobs),
+            ("Run it again, which checks every record and board", [], "Nothing needed computing", 1),
         ]:
-            seconds, output = timed(folder, cache, *options)
-            assert output.count(sign) == count, "the code has changed since the cache was filled"
-            rows.append([name, seconds])
-    print(tabulate(rows, [f"{JOBS:,} jobs", "Seconds"], "github", floatfmt=".2f"))
+            cost = timing.command("run", "suite.yaml", *options, cwd=folder)
+            assert cost.result.count(sign) == count, "the code has changed during the measurement"
+            rows.append([title, *cost.cells])
+    timing.show(rows, [f"{jobs:,} jobs", *timing.COLUMNS])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Recall@1 and MAP@R against pytorch-metric-learning with faiss, on generated embeddings. Linux only.
+"""Recall@1 and MAP@R against pytorch-metric-learning with faiss, on generated embeddings.
 
     python scripts/speed/retrieval.py [--images 60502] [--only fsbench]
 
@@ -9,12 +9,10 @@ for its intervals. Set OMP_NUM_THREADS to choose the threads of both.
 
 import argparse
 import multiprocessing
-import re
-import time
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
+import timing
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
@@ -68,17 +66,8 @@ def peer() -> Scorer:
 SIDES = {"fsbench": ours, "pytorch-metric-learning": peer}
 
 
-def measure(side: str, images: int, dimensions: int) -> tuple[float, ...]:
-    """CPU seconds, wall seconds, the most bytes held beyond the embeddings, and the two scores."""
-    score, data = SIDES[side](), embeddings(images, dimensions)
-    Path("/proc/self/clear_refs").write_text("5")  # Forgets the peak so far.
-    before, cpu, wall = memory("VmRSS"), time.process_time(), time.perf_counter()
-    scores = score(*data)
-    return time.process_time() - cpu, time.perf_counter() - wall, memory("VmHWM") - before, *scores
-
-
-def memory(field: str) -> int:
-    return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+def measure(side: str, images: int, dimensions: int) -> timing.Cost:
+    return timing.call(SIDES[side](), *embeddings(images, dimensions))
 
 
 def main() -> None:
@@ -88,15 +77,15 @@ def main() -> None:
     parser.add_argument("--only", choices=SIDES, help="time just this side")
     arguments = parser.parse_args()
     print(f"{arguments.images:,} x {arguments.dimensions}, threads: {torch.get_num_threads()}\n")
-    print("| | CPU s | Wall s | MB beyond the embeddings | Recall@1 | MAP@R |\n|---|--:|--:|--:|--:|--:|")
-    seconds = []
+    costs = {}
     for side in [arguments.only] if arguments.only else SIDES:
         with multiprocessing.get_context("spawn").Pool(1) as process:
-            cpu, wall, held, recall, map_r = process.apply(measure, (side, arguments.images, arguments.dimensions))
-        print(f"| {side} | {cpu:.1f} | {wall:.1f} | {held / 1e6:.0f} | {100 * recall:.4f} | {100 * map_r:.4f} |")
-        seconds.append(cpu)
-    if len(seconds) == 2:
-        print(f"\nIn CPU time, fsbench is {seconds[1] / seconds[0]:.1f} times as fast.")
+            costs[side] = process.apply(measure, (side, arguments.images, arguments.dimensions))
+    rows = [[side, *cost.cells, *(f"{100 * score:.4f}" for score in cost.result)] for side, cost in costs.items()]
+    timing.show(rows, ["", *timing.COLUMNS, "Recall@1", "MAP@R"])
+    if not arguments.only:
+        own, other = costs.values()
+        print(f"fsbench is {other.seconds / own.seconds:.1f} times as fast.")
 
 
 if __name__ == "__main__":

@@ -6,14 +6,12 @@ fsbench's figure includes drawing, gathering and augmenting each episode. The pl
 """
 
 import argparse
-import os
 import statistics
-import tempfile
 import time
 
 import numpy as np
+import timing
 import torch
-from tabulate import tabulate
 from torch import nn
 
 import fsbench
@@ -74,7 +72,7 @@ def harness(
     recipe = {"steps": WARM_STEPS + steps, "ways": ways, "shots": shots, "queries": queries, "precision": precision}
     entry = {"method": method, "backbone": {"name": "conv4", "size": size}, "train": recipe}
     clock = fsbench.register(Clock())
-    with tempfile.TemporaryDirectory() as os.environ["FSBENCH_CACHE"]:
+    with timing.scratch():
         data = {"train": split("base", 30), "test": split("new", 5)}
         fsbench.evaluate(entry, data, episodes=1, device=str(device), progress=False)
     fsbench.unregister(clock)
@@ -94,7 +92,7 @@ def main() -> None:
         ours = [harness(*shape, device, precision) for precision in ("auto", "float32")]
         cells = [f"{images / seconds:,.0f} ({plain_seconds / seconds:.1f}×)" for seconds in ours]
         rows.append([f"{images} images of {size} px", f"{images / plain_seconds:,.0f}", *cells])
-    print(tabulate(rows, ["Episode", "Plain loop", "fsbench", "fsbench, `precision: float32`"], "github"))
+    timing.show(rows, ["Episode", "Plain loop", "fsbench", "fsbench, `precision: float32`"])
 
 
 if __name__ == "__main__":
