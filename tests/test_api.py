@@ -145,6 +145,33 @@ def test_a_point_that_fails_leaves_the_others_to_tune():
     assert row.mean == 100 and "tuning failed at (method.temperature=0)" in row.notes
 
 
+def test_tuning_can_take_fewer_episodes_than_the_test(project):
+    seen = []
+
+    class Counting(fsbench.Method):
+        scale: float = 1
+
+        def predict(self, episodes):
+            seen.append(len(episodes))
+            return fsbench.cosine_similarities(episodes.queries, episodes.prototypes)
+
+    def run(**keys):
+        features, labels = blobs()
+        benchmark = {
+            "dataset": {"val": (features, labels + 10), "test": (features, labels)},
+            "protocol": {"episodes": 12},
+            "entries": [{"method": Counting, "tune": {"method.scale": [1, 2]}}],
+        }
+        seen.clear()
+        fsbench.run({"benchmarks": {"b": benchmark | keys}}, out="out", missing=True)
+        return seen
+
+    assert run(tuning_episodes=5) == [5, 5, 12]
+    assert run(tuning_episodes=7)[:2] == [7, 7]  # Another row, so the first one's record doesn't pass for it.
+    with pytest.raises(fsbench.FsbenchError, match="has no `episodes`"):
+        run(tuning_episodes=5, protocol="retrieval")
+
+
 def test_an_earlier_score_does_not_pass_for_that_of_a_failed_entry(project):
     def run(divisor):
         def mine(support, labels, queries):

@@ -1,6 +1,6 @@
 """Turning the rows that a benchmark asks for into jobs, with shared work planned once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fsbench.contracts.arrangement import Arrangement
 from fsbench.contracts.layout import Layout
@@ -87,6 +87,8 @@ class Planner:
         return {name: self._catalogue.plugin(rows.metrics[name]) for name in names}, arrangement
 
     def _bound(self, rows: Rows, setting: Protocol, arrangement: Arrangement, split: str) -> Plugin[Protocol]:
+        if split == "val" and rows.benchmark.tuning_episodes:
+            setting = replace(setting, episodes=rows.benchmark.tuning_episodes)  # type: ignore[call-arg]
         with located(f"{rows.benchmark.protocol.place}, on the {split} classes"):
             bound = arrangement.bind(setting)
         return self._catalogue.plugin(rows.benchmark.protocol, bound)

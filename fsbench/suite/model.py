@@ -31,6 +31,7 @@ class Benchmark:
     dataset: Choice
     protocol: Choice
     metrics: list[Choice] | None
+    tuning_episodes: int | None
     entries: list[Entry]
     folder: Path
     """Where its board and records go."""
@@ -97,6 +98,7 @@ def _read_benchmark(
         dataset=Choice.read("dataset", section.dataset, place / "dataset"),
         protocol=Choice.read("protocol", protocol, place / "protocol"),
         metrics=metrics or None,
+        tuning_episodes=section.tuning_episodes,
         entries=read_entries(section.entries, place / "entries", backbones, section.precision, section.backbone),
         folder=(out or section.out or place.folder / "leaderboard").absolute(),
         place=place,

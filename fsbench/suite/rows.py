@@ -38,6 +38,8 @@ def rows_of(benchmark: Benchmark) -> Rows:
     protocol: Protocol = benchmark.protocol.create()
     settings = {setting.title(): setting for setting in protocol.settings()}
     place = benchmark.place
+    if benchmark.tuning_episodes and not hasattr(protocol, "episodes"):
+        raise (place / "tuning_episodes").error("this protocol has no `episodes` to set. Remove it.")
     usual = [Choice("metric", name, place) for name in protocol.default_metrics or protocol.own_metrics()]
     choices = [_own_or_registered(choice, protocol) for choice in benchmark.metrics or usual]
     metrics = {spelled_out(choice.name, choice.parameters, place.folder): choice for choice in choices}
@@ -106,6 +108,8 @@ def _claims(benchmark: Benchmark, settings: Collection[str], metrics: Collection
 def _id(benchmark: Benchmark, entry: Entry, identity: str, setting: Protocol, seed: int) -> str:
     # Defaults are left out, so that a protocol can gain a parameter.
     protocol = {"name": benchmark.protocol.name, **plain(changed_parameters(setting), benchmark.place.folder)}
+    if entry.is_tuned and benchmark.tuning_episodes:
+        protocol["tuning_episodes"] = benchmark.tuning_episodes
     digest = hashlib.sha256(_json([benchmark.name, benchmark.dataset.written, identity, protocol, seed]).encode())
     return f"{re.sub(r'[^A-Za-z0-9]+', '-', entry.candidates[0].method.name)[:40]}-{digest.hexdigest()[:12]}"
 

@@ -60,6 +60,8 @@ class BenchmarkSection(Section):
     backbone: Any = None
     """For the entries that name none."""
     metrics: OneOrMore[Any] | None = None
+    tuning_episodes: Annotated[int, Field(ge=1, le=10_000_000)] | None = None
+    """How many episodes each point of a `tune` gets, if not as many as the test."""
     precision: Precision = "float32"
     title: str | None = None
     description: str = ""
