@@ -9,6 +9,7 @@ from fsbench.suite.section import Section
 Augmentation = Literal["crop", "flip", "resized-crop", "affine", "jitter"]
 Count = Annotated[int, Field(ge=1, le=100_000_000)]
 Ways = Annotated[int, Field(ge=2)]
+OneOrSeveral = BeforeValidator(lambda given: [given] if isinstance(given, str | int) else given)
 
 
 class Validation(Section):
@@ -32,14 +33,14 @@ class Recipe(Section):
     episodes: Count = 1
     batch_size: Annotated[int, Field(ge=2)] = 128
     balanced: bool = False
-    augment: Annotated[tuple[Augmentation, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] | None = (
-        None
-    )
+    augment: Annotated[tuple[Augmentation, ...], OneOrSeveral] | None = None
 
     frozen: bool = False
     """Train just the method's own modules, on features that are computed once."""
     views: Annotated[int, Field(ge=0, le=64)] = 0
     """With `frozen`: how many augmented views of each image are kept, besides the plain one."""
+    parts: Annotated[tuple[Annotated[str, Field(coerce_numbers_to_str=True)], ...], OneOrSeveral] = ()
+    """Of the backbone, train just the modules of these names."""
     frozen_norms: bool = False
     """Batch norms keep the statistics that they came with."""
 
@@ -67,6 +68,8 @@ class Recipe(Section):
             raise ValueError("`nesterov` needs `optimizer: sgd` and some momentum")
         if self.views and not self.frozen:
             raise ValueError("`views` is for a frozen backbone. Add `frozen: true`, or remove it")
+        if self.frozen and self.parts:
+            raise ValueError("`frozen` trains none of the backbone, and `parts` some of it. Keep one")
         if self.frozen and self.frozen_norms:
             raise ValueError("a frozen backbone keeps its batch norms as they are anyway. Remove `frozen_norms`")
         if self.frozen and self.augment and not self.views:

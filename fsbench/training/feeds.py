@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.modules.batchnorm import _BatchNorm
 
 from fsbench.contracts.episodes import Episodes
 from fsbench.contracts.method import Method
@@ -30,6 +29,7 @@ class Feed:
     sizes: Integers
     recipe: Recipe
     seed: int
+    still_norms: list[nn.Module]
     state: dict[str, Any] = field(default_factory=dict)
 
     def loss(self, step: int) -> Tensor:
@@ -37,10 +37,8 @@ class Feed:
 
     def features(self, rows: Integers) -> Tensor:
         self.modules.train()
-        if self.recipe.frozen_norms:
-            for layer in self.method.backbone.modules():
-                if isinstance(layer, _BatchNorm):
-                    layer.eval()
+        for norm in self.still_norms:
+            norm.eval()
         batch = self.images.batch(rows, partial(augment, names=self.recipe.augment or ()))
         with autocast(batch.device, self.recipe.precision):
             features = self.method.encode(batch)

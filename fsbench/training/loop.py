@@ -20,6 +20,7 @@ from fsbench.suite.recipe import Recipe
 from fsbench.training.checkpoint import read_checkpoint, write_checkpoint
 from fsbench.training.classes import Classes
 from fsbench.training.feeds import feed_for
+from fsbench.training.holding import hold_still
 from fsbench.training.optimizers import build_optimizer, lr_factor
 from fsbench.training.validation import validation_accuracy
 
@@ -53,8 +54,9 @@ def train(
     with the same weights as if it had never stopped.
     """
     base, val = base.resident(), val and val.resident()
+    still_norms = hold_still(modules["backbone"], recipe)
     optimizer = build_optimizer(recipe, modules, base.images.device)
-    feed = feed_for(method)(method, modules, base.images, np.array(base.sizes), recipe, seed)
+    feed = feed_for(method)(method, modules, base.images, np.array(base.sizes), recipe, seed, still_norms)
     history = History()
     recent: list[Any] = []
     if saved := read_checkpoint(checkpoint):

@@ -65,7 +65,9 @@ def test_training_without_labels_finds_what_tells_new_classes_apart():
 
 
 def test_an_image_that_comes_twice_gets_two_views():
-    views = Views(Stacked([np.arange(5.0)[:, None] + view / 4 for view in range(3)]), Preprocessing(), torch.device("cpu"))
+    views = Views(
+        Stacked([np.arange(5.0)[:, None] + view / 4 for view in range(3)]), Preprocessing(), torch.device("cpu")
+    )
     rows = np.array([3, 1, 4, 3, 1, 4])
     assert views.batch(rows).flatten().tolist() == rows.tolist()
     drawn = torch.stack([views.batch(rows, augment=lambda images: images).flatten() for _ in range(50)])

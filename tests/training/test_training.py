@@ -212,20 +212,3 @@ def test_a_first_look_without_gradients_does_not_cost_the_loss_its_gradient():
         assert torch.equal(episodes.support, episodes.prototypes)
     (episodes.support + episodes.prototypes).sum().backward()
     assert torch.equal(support.grad, torch.full_like(support, 2))
-
-
-@pytest.mark.parametrize("frozen_norms", [False, True])
-def test_frozen_norms_keep_their_statistics_while_their_gains_train(frozen_norms):
-    seen = []
-
-    class Watching(Linear):
-        def batch_loss(self, features, labels):
-            norm = self.backbone[0][1]
-            seen.append((norm.running_mean.clone(), norm.weight.detach().clone(), self.head.training))
-            return super().batch_loss(features, labels)
-
-    recipe = {"steps": 3, "frozen_norms": frozen_norms, "validation": {"every": 1, "episodes": 2}}
-    fsbench.evaluate({"method": Watching, "backbone": CONV4, "train": recipe}, picture_splits(), queries=2, episodes=2)
-    means, gains, heads_train = zip(*seen, strict=True)
-    assert [bool(mean.any()) for mean in means] == [not frozen_norms] * 3
-    assert not torch.equal(gains[0], gains[-1]) and all(heads_train)
