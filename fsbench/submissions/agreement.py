@@ -12,6 +12,7 @@ from fsbench.records.attestation import Agreement
 from fsbench.records.record import Record, Used
 
 ON_GIVEN_WEIGHTS = 0.05  # points
+ON_BF16_FEATURES = 0.25  # Each device rounds them in its own way.
 STANDARD_ERRORS = 3
 # Scores on the same episodes rise and fall together, even from another network. Those on other episodes don't.
 LEAST_CORRELATION, LEAST_CORRELATION_RETRAINED = 0.9, 0.1
@@ -53,7 +54,7 @@ class Comparison:
     def _compare(self, setting: str, metric: str, pairs: Sequence[Pair], after_retraining: float | None) -> None:
         claimed, measured = (np.stack([pair[side].scores[metric].values() for pair in pairs]) for side in (0, 1))
         is_retrained, seeds = after_retraining is not None, measured.mean(axis=1)
-        tolerance = ON_GIVEN_WEIGHTS
+        tolerance = _rounding(pairs[0][1])
         if after_retraining is not None:
             # The spread is that of the new run, since the submitter could widen their own.
             error = seeds.std(ddof=1) * np.sqrt(2 / len(seeds)) if len(seeds) > 1 else 0
@@ -76,12 +77,17 @@ class Comparison:
             )
 
 
+def _rounding(measured: Record) -> float:
+    """How many points a mean may move between devices, with the same weights and parameters."""
+    return ON_BF16_FEATURES if measured.precision == "bf16" else ON_GIVEN_WEIGHTS
+
+
 def _depends_on_device(claimed: Record, measured: Record) -> bool:
-    """Whether an honest run elsewhere may have had other weights, other features, or another winner of tuning."""
+    """Whether an honest run elsewhere may have had other weights, or another winner of tuning."""
     said = [trial.point for trial in claimed.tuning if trial.chosen]
     best = max((trial.score for trial in measured.tuning), default=0)
-    runners_up = [t.point for t in measured.tuning if not t.chosen and percent(best - t.score) <= ON_GIVEN_WEIGHTS]
-    return bool(measured.training) or measured.precision == "bf16" or any(point in runners_up for point in said)
+    runners_up = [t.point for t in measured.tuning if not t.chosen and percent(best - t.score) <= _rounding(measured)]
+    return bool(measured.training) or any(point in runners_up for point in said)
 
 
 def _correlation(claimed: Any, measured: Any) -> float:

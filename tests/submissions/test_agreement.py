@@ -37,17 +37,33 @@ def frozen(runs, level, **changes):
     return {row_id: record.model_copy(update={"training": [], "network": None, **changes})}
 
 
-@pytest.mark.parametrize(("precision", "passes"), [("float32", False), ("bf16", True)])
-def test_bf16_features_may_differ_between_devices(runs, precision, passes):
-    claimed, measured = (frozen(runs, level, precision=precision) for level in (0.601, 0.6))
+def tuned(runs, level, winner, lead, **changes):
+    trials = [Trial(point={"method.k": k}, score=0.5 + lead * (k == winner), chosen=k == winner) for k in (1, 2)]
+    method = Used(name="m", package="tests", parameters={"k": winner})
+    return frozen(runs, level, **{"tuning": trials, "method": method, **changes})
+
+
+@pytest.mark.parametrize(
+    ("precision", "level", "passes"), [("float32", 0.601, False), ("bf16", 0.601, True), ("bf16", 0.604, False)]
+)
+def test_bf16_features_may_differ_a_little_between_devices(runs, precision, level, passes):
+    claimed, measured = (frozen(runs, each, precision=precision) for each in (level, 0.6))
     assert (Comparison.of(claimed, measured, 0.5).problems == []) == passes
 
 
-@pytest.mark.parametrize(("lead", "passes"), [(0.0001, True), (0.01, False)])
-def test_another_point_may_win_tuning_only_after_a_near_tie(runs, lead, passes):
-    def tuned(level, winner):
-        trials = [Trial(point={"method.k": k}, score=0.5 + lead * (k == winner), chosen=k == winner) for k in (1, 2)]
-        return frozen(runs, level, tuning=trials, method=Used(name="m", package="tests", parameters={"k": winner}))
+@pytest.mark.parametrize(
+    ("precision", "lead", "passes"),
+    [("float32", 0.0001, True), ("float32", 0.001, False), ("bf16", 0.001, True), ("bf16", 0.01, False)],
+)
+def test_another_point_may_win_tuning_only_after_a_near_tie(runs, precision, lead, passes):
+    claimed, measured = (tuned(runs, *each, lead, precision=precision) for each in [(0.604, 1), (0.6, 2)])
+    assert (Comparison.of(claimed, measured, 0.5).problems == []) == passes
 
-    assert (Comparison.of(tuned(0.602, 1), tuned(0.6, 2), 0.5).problems == []) == passes
-    assert "0.05 are allowed" in Comparison.of(tuned(0.602, 2), tuned(0.6, 2), 0.5).problems[0]
+
+@pytest.mark.parametrize("precision", ["float32", "bf16"])
+def test_a_near_tie_loosens_nothing_if_the_same_point_wins(runs, precision):
+    measured = tuned(runs, 0.6, 2, 0.0001, precision=precision)
+    edited = {"method": Used(name="m", package="tests", parameters={"k": 3})}
+    for level, changes, problem in (0.604, {}, "The gap is 0.40"), (0.6, edited, "for the method"):
+        claimed = tuned(runs, level, 2, 0.0001, precision=precision, **changes)
+        assert problem in "".join(Comparison.of(claimed, measured, 0.5).problems)
