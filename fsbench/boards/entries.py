@@ -72,7 +72,8 @@ def _facts(record: Record) -> Iterator[str]:
     yield f"**Method:** {markdown(plugin_text(record.method))}"
     if record.backbone:
         pretrained = f", pretrained on {' and '.join(record.pretrained_on)}" * bool(record.pretrained_on)
-        yield f"**Backbone:** {markdown(plugin_text(record.backbone) + pretrained)}, features in {record.precision}"
+        backbone = f"{plugin_text(record.backbone)}{pretrained}, features in {record.precision}"
+        yield f"**Backbone:** {markdown(backbone)}"
     for run in record.training:
         yield from (f"**Design:** {markdown(_design_step(step))}" for step in run.design)
         yield f"**Training:** {markdown(_training(run))}"

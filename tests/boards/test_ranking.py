@@ -162,6 +162,11 @@ def test_a_board_says_where_each_entry_was_run(maker):
     assert [row["device"] for row in rows(maker).values()] == ["Big GPU", "cpu"]
 
 
+def test_a_record_s_precision_stays_text(maker):
+    maker.add("a", backbone=Used(name="b", package="tests", parameters={}), precision="<b>")
+    assert "features in &lt;b&gt;" in page(maker)
+
+
 def test_a_grid_is_an_ablation_with_a_table_and_a_curve(maker):
     for steps in 10, 2:
         maker.add(f"m (steps={steps})", listed={"family": "m", "point": {"method.steps": steps}})
