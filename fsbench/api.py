@@ -13,7 +13,7 @@ from fsbench.files import Location
 from fsbench.records.shelf import Shelf
 from fsbench.registry.hooks import listening
 from fsbench.running.bars import ProgressBars
-from fsbench.running.rebuild import protocols_of, rebuild
+from fsbench.running.rebuild import check_not_taken, protocols_of, rebuild
 from fsbench.running.writers import Writer
 from fsbench.suite.model import Source, read_suite
 
@@ -54,6 +54,7 @@ def run(
     with tempfile.TemporaryDirectory() as scratch, listening(*listeners):
         read = read_suite(suite, Path(out) if out else None if keeps_files else Path(scratch))
         benchmarks = read.select([only] if isinstance(only, str) else only, all)
+        check_not_taken(read, benchmarks)
         with (
             executor_for(str(device), workers, scheduler) as (executor, own_device),
             planned(read, benchmarks, device=own_device, missing=missing) as plans,

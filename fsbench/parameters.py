@@ -20,7 +20,9 @@ def _has_lost_a_boolean(given: Any, value: Any) -> bool:
     if given is value:
         return False
     if type(given) is type(value) is dict:
-        given, value = list(given.values()), list(value.values())
+        # Validation may reorder the keys or convert them, but it doesn't do both.
+        keys = given if given.keys() <= value.keys() else value
+        given, value = list(given.values()), [value[key] for key in keys]
     if _is_list(given) and _is_list(value):
         return any(map(_has_lost_a_boolean, given, value))
     return isinstance(given, bool) and not isinstance(value, bool)

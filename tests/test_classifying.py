@@ -64,6 +64,22 @@ def test_the_command_takes_the_images_of_a_folder_once_each(cli, project, files)
     assert {line["predicted"] for line in lines} == {"'=class0", "class1", "class2", "class3"}
 
 
+def test_no_image_of_a_folder_is_passed_over(project, files):
+    (mixed := project / "mixed").mkdir()
+    (mixed / "linked").symlink_to(project / "new")
+    (mixed / "circle").symlink_to(mixed)
+    Image.fromarray(IMAGES[0]).save(mixed / "saved.jfif")
+    expected = [*(file.replace("new/", "mixed/linked/") for file in sorted(files)), "mixed/saved.jfif"]
+    assert list(classify(suite(), "protonet", "mixed")["image"]) == expected
+
+
+def test_a_transductive_entry_is_refused_fewer_images_than_classes(files):
+    transductive = suite(entries=[{"label": "pt-map", "method": "pt-map", "backbone": PIXELS}])
+    assert len(classify(transductive, "pt-map", files[:4])) == 4
+    with pytest.raises(fsbench.FsbenchError, match="all 4 classes together, and got 3"):
+        classify(transductive, "pt-map", files[:3])
+
+
 @pytest.mark.parametrize(
     ("images", "changes", "cause"),
     [

@@ -53,8 +53,10 @@ def run(
     from fsbench.registry.hooks import listening
     from fsbench.running.bars import ProgressBars
     from fsbench.running.plan import planned
+    from fsbench.running.rebuild import check_not_taken
     from fsbench.running.writers import Writer
 
+    check_not_taken(suite, benchmarks)
     bars = ProgressBars()
     with (
         listening(Writer(), bars),

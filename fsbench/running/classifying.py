@@ -1,13 +1,14 @@
 """Putting an entry to use: one episode, whose support is the benchmark's test images and whose queries are new."""
 
 import mimetypes
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
+from PIL import Image
 
 from fsbench.contracts.dataset import Split
 from fsbench.data.pool import Pool, open_pool
@@ -45,6 +46,11 @@ def classify(
             raise FsbenchError(f"'{entry}' is tested by '{job.setting.used.name}'. Choose a benchmark of episodes.")
         if known.job is None or known.pool.holds_features:
             raise FsbenchError(f"'{entry}' is tested on features. Choose a benchmark of images.")
+        if job.subject.method.component.transductive and len(files) < len(known.pool.layout.classes):
+            raise FsbenchError(
+                f"'{entry}' is transductive, so it expects new images of all {len(known.pool.layout.classes)} classes "
+                f"together, and got {len(files)}. Give more, or choose an inductive entry."
+            )
         new = open_pool(Split(files, ["new"] * len(files)))
         embedding = Embed(job.workspace, "new images", new, known.job.network, known.job.method, known.job.precision)
         for needed in embedding, *job.inputs:
@@ -71,7 +77,7 @@ def _image_files(locations: Iterable[Location]) -> list[Path]:
     for path in map(Path, locations):
         if not path.exists():
             raise FsbenchError(f"{path} doesn't exist. Give image files, or folders of them.")
-        found = sorted(each for each in path.rglob("*") if _is_image(each, path)) if path.is_dir() else [path]
+        found = list(_images_under(path)) if path.is_dir() else [path]
         if not found:
             raise FsbenchError(f"{path} holds no file with an image's suffix.")
         files += found
@@ -80,7 +86,17 @@ def _image_files(locations: Iterable[Location]) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
-def _is_image(file: Path, folder: Path) -> bool:
-    is_hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
-    kind = mimetypes.guess_type(file, strict=False)[0] or ""
-    return kind.startswith("image/") and not is_hidden and not file.is_dir()
+def _images_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Links are followed, unless they lead in a circle. Hidden files are left out."""
+    above += (folder.resolve(),)
+    for path in sorted(each for each in folder.iterdir() if not each.name.startswith(".")):
+        if path.is_dir():
+            yield from () if path.resolve() in above else _images_under(path, above)
+        elif _is_named_like_an_image(path):
+            yield path
+
+
+def _is_named_like_an_image(file: Path) -> bool:
+    """Pillow knows suffixes that the system may not. One that it can't read must come to an error, not be skipped."""
+    kind = Image.MIME.get(Image.registered_extensions().get(file.suffix.lower(), ""))
+    return (kind or mimetypes.guess_type(file, strict=False)[0] or "").startswith("image/")

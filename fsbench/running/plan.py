@@ -14,7 +14,6 @@ from fsbench.planning.checks import check_suite
 from fsbench.planning.planner import Planner, Task
 from fsbench.registry.index import installed
 from fsbench.registry.local import local_files
-from fsbench.running.rebuild import check_not_taken
 from fsbench.running.results import tune
 from fsbench.suite.model import Benchmark, Suite
 from fsbench.suite.rows import Cell, Rows
@@ -61,7 +60,6 @@ def planned(
 
     The suite's own plugins stay loaded for the length of the block.
     """
-    check_not_taken(suite, benchmarks)
     workspace = Workspace(choose_device(device))
     known = {entry.label for benchmark in benchmarks for entry in benchmark.entries}
     for label in labels:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
+from fsbench.contracts.component import parameters
 from fsbench.contracts.protocol import Protocol
 from fsbench.errors import check_known, located, suggestion
 from fsbench.records.listing import Claim, ListedEntry, Listing, metric_name
@@ -38,7 +39,7 @@ def rows_of(benchmark: Benchmark) -> Rows:
     protocol: Protocol = benchmark.protocol.create()
     settings = {setting.title(): setting for setting in protocol.settings()}
     place = benchmark.place
-    if benchmark.tuning_episodes and not hasattr(protocol, "episodes"):
+    if benchmark.tuning_episodes and "episodes" not in parameters(protocol):
         raise (place / "tuning_episodes").error("this protocol has no `episodes` to set. Remove it.")
     usual = [Choice("metric", name, place) for name in protocol.default_metrics or protocol.own_metrics()]
     choices = [_own_or_registered(choice, protocol) for choice in benchmark.metrics or usual]

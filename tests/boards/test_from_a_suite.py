@@ -74,6 +74,9 @@ def test_another_suite_file_takes_a_board_only_once_its_own_has_given_it_up(cli,
     paper.write_text("benchmarks:\n" + OTHER.replace("protonet", "simpleshot"))
     for command in ["run", paper], ["leaderboard", paper, "--prune"]:
         assert "belongs to benchmarks.yaml" in cli(*command).stderr
+    with pytest.raises(fsbench.FsbenchError, match="belongs to benchmarks"):
+        fsbench.run(paper)
+    assert cli("predictions", "simpleshot", paper, "--episodes", "1").exit_code == 0  # It writes no board.
     assert results(project) == before and len(Shelf(project / "leaderboard", "other").record_paths()) == 1
     suite.write_text(SUITE)
     assert cli("run", paper).exit_code == 0

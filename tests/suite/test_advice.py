@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from typing_extensions import TypedDict
 
 import fsbench
 
@@ -30,3 +31,30 @@ def test_the_advice_fits_the_mistake(entry, keys, message):
     benchmark = {"dataset": "glyphs", "entries": [entry], **keys}
     with pytest.raises(fsbench.FsbenchError, match=re.escape(message)):
         fsbench.run({"backbones": {"oracle": {"backbone": "pixels"}}, "benchmarks": {"b": benchmark}})
+
+
+def test_a_boolean_in_a_mapping_is_judged_by_its_own_key():
+    class Options(TypedDict):
+        rate: float
+        centre: bool
+
+    class Optioned(fsbench.Method):
+        options: Options | None = None
+        rates: dict[int, float] | None = None
+
+    assert Optioned(options={"centre": True, "rate": 2}).options == {"rate": 2, "centre": True}
+    for given in {"options": {"centre": True, "rate": True}}, {"rates": {"1": True}}:
+        with pytest.raises(ValueError, match="true and false are not numbers"):
+            Optioned(**given)
+
+
+def test_tuning_episodes_need_a_parameter_to_set():
+    class Fixed(fsbench.Protocol):
+        episodes = 100
+
+        def title(self):
+            return "fixed"
+
+    benchmark = {"dataset": "glyphs", "protocol": Fixed, "entries": ["tim"], "tuning_episodes": 5}
+    with pytest.raises(fsbench.FsbenchError, match="has no `episodes` to set"):
+        fsbench.run({"benchmarks": {"b": benchmark}})
