@@ -4,7 +4,7 @@
 
 fsbench's side is one whole `fsbench run` from an empty cache, with intervals, ranks and plots. EasyFSL's is its
 imports, `predict_embeddings` once with its best batch size and workers, and `evaluate` on those features with its
-best number of threads. Each `evaluate` is timed for a few seconds and scaled up, since all of it would take an hour
+best number of threads. Each `evaluate` is timed for `--seconds` and scaled up, since all of it would take an hour
 or more. Both sides have the same backbone, parameters and steps, and find the weights downloaded.
 """
 

@@ -39,7 +39,8 @@ class Bench:
             return seconds
 
         peers = easyfsl_peer.timers(pair, easyfsl_peer.as_dataset(*shape.data), shape.ways, shape.shots, self.device)
-        first = 2 if shape.ways > 20 else 100
+        # Enough episodes that preparing the pool, which a run does once, is a small part of it.
+        first = min(shape.episodes, {5: 1000, 20: 100}.get(shape.ways, 2))
         ours, *others = timing.rates([with_fsbench, *peers], self.seconds, self.repeats, shape.episodes, first)
         theirs = max(others)
         print(f"{name:24}{ours:10,.1f}{theirs:10,.2f}{ours / theirs:8.1f}x{max(peaks):7.0f}", flush=True)

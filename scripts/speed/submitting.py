@@ -24,6 +24,7 @@ def main(counts: list[int]) -> None:
         with timing.scratch() as scratch:
             shutil.copytree(ROOT / "weights", scratch / "weights")
             (scratch / "benchmarks.yaml").write_text(yaml.safe_dump(own))
+            timing.command("run", "benchmarks.yaml", cwd=scratch)  # A submission needs a board to join.
             for arguments in "submit ridge --benchmark fc100 --author Me --licence MIT", "verify fc100/ridge":
                 cost = timing.command(*arguments.split(), cwd=scratch)
                 rows.append([f"`{arguments.split()[0]}`", f"{episodes:,}", f"{cost.seconds:.1f}"])
