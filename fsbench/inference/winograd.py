@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
@@ -30,6 +29,7 @@ IN_EVERY_OUTPUT = SIDE + 1  # This sum has a weight of 1 in all of a tile's outp
 
 FEWEST_CHANNELS, FEWEST_ON_LARGE_MAPS = 128, 64
 LARGE_MAP = 48 * 48
+LARGEST_MAP = 256 * 256  # The sums' indices take 400 bytes a pixel.
 LEAST_SAVING = 2.5
 TILES_AT_ONCE = 256  # Their sums stay in cache.
 
@@ -38,7 +38,8 @@ def is_worthwhile(sample: Tensor, weight: Tensor) -> bool:
     """With few channels the sums cost as much as they save, and tiles overhang a small map."""
     pixels = sample.shape[2:].numel()
     is_wide = min(weight.shape[:2]) >= (FEWEST_ON_LARGE_MAPS if pixels >= LARGE_MAP else FEWEST_CHANNELS)
-    return weight.shape[2:] == (3, 3) and is_wide and 9 * pixels >= LEAST_SAVING * SUMS * _tiles(sample)
+    saves = 9 * pixels >= LEAST_SAVING * SUMS * _tiles(sample)
+    return weight.shape[2:] == (3, 3) and is_wide and saves and pixels <= LARGEST_MAP
 
 
 def convolution(sample: Tensor, weight: Tensor, bias: Tensor | None, grouped: Callable[..., Layer]) -> Layer:
@@ -79,6 +80,8 @@ def _sums(x: Tensor) -> Tensor:
 @lru_cache(maxsize=32)
 def _transforms(count: int, height: int, width: int) -> tuple[Callable[..., Tensor], Callable[..., Tensor]]:
     """From the rows of all pixels to the rows of all sums, tile after tile, and back."""
+    from scipy import sparse  # Here, so that a cached run doesn't pay for it.
+
     to_sums, to_pixels = (
         sparse.kron(sparse.eye(count), sparse.kron(down, across, "csr"), "csr")
         for down, across in zip(_along(height), _along(width), strict=True)
