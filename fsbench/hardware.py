@@ -4,7 +4,7 @@ import ctypes
 import platform
 import random
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -121,8 +121,9 @@ def reusing_memory() -> Iterator[None]:
     try:
         yield
     finally:
-        torch.cuda.empty_cache()
         if libc:
             libc.mallopt(M_MMAP_MAX, 65536)
             libc.mallopt(M_TRIM_THRESHOLD, 64 * 2**20)
             libc.malloc_trim(0)
+        with suppress(RuntimeError):  # After a CUDA error this fails too, and would hide it.
+            torch.cuda.empty_cache()

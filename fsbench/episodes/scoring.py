@@ -20,8 +20,7 @@ from fsbench.hardware import batches_that_fit
 from fsbench.registry.hooks import progress
 
 # A CPU wants batches that stay in its cache, and an accelerator wants few launches.
-ACCELERATOR_BATCH_FACTOR = 128
-MOST_BATCH_BYTES = 2**31
+ACCELERATOR_BATCH_FACTOR = 32
 ACCELERATOR_DRAWS_AT_ONCE = 20
 MOST_SCORES_AT_ONCE = 2**23
 # Fewer images than this in one shape don't repay building kernels for it.
@@ -75,7 +74,7 @@ def batch_size(method: Method, features: Tensor, draw: Draw) -> int:
     images = draw.support.shape[1] + draw.queries.shape[1]
     # With short features, a method's table of all pairs of images outweighs its input.
     episode_bytes = images * max(features[0].nbytes, 4 * images)
-    budget = min(method.batch_bytes * (1 if features.is_cpu else ACCELERATOR_BATCH_FACTOR), MOST_BATCH_BYTES)
+    budget = method.batch_bytes * (1 if features.is_cpu else ACCELERATOR_BATCH_FACTOR)
     batches = math.ceil(len(draw.numbers) / max(1, budget // episode_bytes))
     return math.ceil(len(draw.numbers) / batches)
 

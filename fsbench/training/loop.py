@@ -61,7 +61,8 @@ def train(
     recent: list[Any] = []
     if saved := read_checkpoint(checkpoint):
         modules.load_state_dict(saved["weights"])
-        optimizer.load_state_dict(saved["optimizer"])
+        # The groups' settings are the recipe's and this device's, so only the moments are taken over.
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": saved["optimizer"]["state"]})
         history, feed.state, recent = History(**saved["history"]), saved["feed"], saved["recent"]
 
     report, saved_at = progress("steps", recipe.steps), time.monotonic()

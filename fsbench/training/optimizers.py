@@ -19,12 +19,12 @@ def build_optimizer(recipe: Recipe, modules: nn.ModuleDict, device: torch.device
     ]
     if not groups:
         raise FsbenchError("neither the backbone nor the method has weights to train. Remove `train:`.")
-    fused = device.type == "cuda"  # A small network's step is bound by the number of launches.
     if recipe.optimizer == "sgd":
         return torch.optim.SGD(
-            groups, recipe.lr, recipe.momentum, weight_decay=recipe.weight_decay, nesterov=recipe.nesterov, fused=fused
+            groups, recipe.lr, recipe.momentum, weight_decay=recipe.weight_decay, nesterov=recipe.nesterov
         )
     adam = torch.optim.AdamW if recipe.optimizer == "adamw" else torch.optim.Adam
+    fused = device.type == "cuda"  # There, a small network's step is bound by the number of launches.
     return adam(groups, recipe.lr, (recipe.momentum, 0.999), weight_decay=recipe.weight_decay, fused=fused)
 
 
