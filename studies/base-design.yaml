@@ -70,6 +70,7 @@ benchmarks:
       from 84 px images, and testing uses the whole image, where the paper resizes to 96 px and crops to 84.
       Validation is every 2,500 steps, not every 1,000. Training is in bf16 where the device has it, as it had for
       these rows. There is one seed, where the paper has three.
+    caveat: Run on a re-encoded copy of the data, whose pixels differ slightly from the release's.
     out: base-design
     dataset: mini-imagenet
     protocol: &five-way {name: episodes, ways: 5, shots: [1, 5]}
@@ -102,8 +103,8 @@ benchmarks:
       checkpoint. The recipe was chosen on the validation classes, and lengthened once, from 800 steps, for the whole
       pool to reach 68 at 5 shots on the test classes. The oracle is a Conv4 with a linear head, not a WRN with a
       cosine one. Diversity has 4 bins, or 2 with the correction, in place of 10. Most rows have one seed, and their
-      comparisons take the spread between seeds from the rows that have three. The published figures are for
-      miniImageNet.
+      comparisons take the spread between seeds from the rows that have three.
+    caveat: The published figures are for miniImageNet.
     out: base-design
     dataset: cifar-fs
     protocol: *five-way

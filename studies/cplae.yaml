@@ -33,6 +33,7 @@ benchmarks:
       model, trained at 1 shot, is tested at both 1 and 5. The last maps are flattened in pretraining and averaged
       afterwards, where FEAT takes their maximum. ProtoNet's scale and CPLAE's temperature were set by their loss on
       CIFAR-FS's validation classes, before training.
+    caveat: The published figures are for miniImageNet.
     out: cplae
     dataset: cifar-fs
     protocol: {name: episodes, ways: 5, shots: [1, 5]}
@@ -80,6 +81,7 @@ benchmarks:
       since pooling them cost 3 points on the validation classes. So the projection's hidden layer is cut to 256.
       ProtoNet normalises its features, as the cosine classifier did. CPLAE's temperature was set by its loss on the
       validation classes, before training.
+    caveat: Run on a re-encoded copy of the data, whose pixels differ slightly from the release's.
     out: cplae
     dataset: mini-imagenet
     protocol: {name: episodes, ways: 5, shots: [1, 5]}
