@@ -1,5 +1,5 @@
 # ROUL (Kan et al., CVPR 2021), reconstructed. docs/retrieval.md says which parts are the paper's.
-default: [cub, cub-dimensions, cub-clusters]
+default: [cub, cub-fine-tuned, cub-dimensions, cub-clusters]
 
 backbones:
   resnet18: {backbone: {name: timm, model: resnet18.a1_in1k}}
@@ -8,6 +8,10 @@ backbones:
     method: roul
     train: &frozen {frozen: true, views: 2, augment: [resized-crop, flip], steps: 330, lr: 0.001}
     seeds: &seeds [0, 1, 2]
+  roul-fine-tuned:
+    backbone: resnet18
+    method: roul
+    train: {steps: 232, parts: [layer4], augment: [crop, flip], lr: 1.5e-3, head_lr: 1e-3}
 
   googlenet: {backbone: {name: torchvision, model: googlenet, size: 227, resize: 256}}
   roul-full:
@@ -39,6 +43,7 @@ benchmarks:
 
       The start, the rate and the number of epochs were chosen by training on classes 1 to 60 and scoring on 61 to 100.
       ImageNet holds some of CUB's species and images.
+    caveat: &caveat Run on a re-encoded copy of CUB, with ResNet-18. The published figures are of a fine-tuned GoogLeNet.
     out: retrieval
     dataset: &cub {name: cub, split: retrieval}
     protocol: retrieval
@@ -75,6 +80,7 @@ benchmarks:
     description: >
       As the main CUB board, with one seed. The published figures are of a fine-tuned GoogLeNet. ResNet-18 has 512
       features, so the paper's 1,024 dimensions are left out.
+    caveat: *caveat
     out: retrieval
     dataset: *cub
     protocol: retrieval
@@ -91,6 +97,7 @@ benchmarks:
   cub-clusters:
     title: CUB retrieval by cluster count, on a frozen ResNet-18
     description: As the main CUB board, with one seed. The paper finds the best count near 100, the true number of classes.
+    caveat: *caveat
     out: retrieval
     dataset: *cub
     protocol: retrieval
@@ -99,6 +106,27 @@ benchmarks:
     claims: &count
       - {says: 100 clusters beat 25, better: ROUL (clusters=100), than: ROUL (clusters=25)}
       - {says: 100 clusters beat 400, better: ROUL (clusters=100), than: ROUL (clusters=400)}
+
+  cub-fine-tuned:
+    title: CUB retrieval, fine-tuning the last stage of ResNet-18
+    description: |
+      As on a frozen ResNet-18, but its last stage trains too, for four epochs, with shifts and flips. The paper fine-tunes
+      all of GoogLeNet.
+
+      The rate, the augmentation and whether batch norms adapt were chosen by training for two epochs on classes 1 to 60,
+      and scoring on 61 to 100. The best of six settings only matched the frozen features there.
+    caveat: *caveat
+    out: retrieval
+    dataset: *cub
+    protocol: retrieval
+    metrics: *metrics
+    entries:
+      - {label: Frozen features, backbone: resnet18}
+      - {label: ROUL, method: roul, backbone: roul-fine-tuned, published: {Retrieval: 56.1}}
+      - {label: "ROUL, refined", method: {name: roul, refine: true}, backbone: roul-fine-tuned}
+    claims:
+      - {says: ROUL beats the frozen features, better: ROUL, than: Frozen features}
+      - *refinement
 
   cub-full:
     title: CUB retrieval
