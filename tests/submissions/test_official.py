@@ -1,4 +1,4 @@
-"""The official boards are made on a GPU. Nothing that runs unasked may train their rows again."""
+"""The official boards take hours to make. Nothing that runs unasked may train their rows again."""
 
 import re
 
