@@ -1,5 +1,5 @@
 """What the methods share.
 
-On frozen features, scores are (episodes, ways, images) in here: with the classes on the middle axis, a softmax over them
-is vectorised.
+On frozen features, scores are (episodes, ways, images) in here: with the classes on the middle axis, a softmax over
+them is vectorised.
 """
