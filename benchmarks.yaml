@@ -250,7 +250,7 @@ benchmarks:
     dataset: cub
     protocol: *five-way
     tuning_episodes: 2000
-    backbone: conv4-mini-imagenet-reference
+    backbone: {name: conv4, weights: weights/conv4-mini-imagenet.safetensors, pretrained_on: [mini-imagenet]}
     entries:
       - {label: "ProtoNet, trained", method: *unit-protonet, backbone: conv4-mini-imagenet}
       - *closed-form
