@@ -37,6 +37,10 @@ def check_trainable(method: Method, recipe: Recipe) -> None:
         unit, ignored = ("episodes", BATCH_OPTIONS) if episodic else ("plain batches", EPISODE_OPTIONS)
     if given := sorted(ignored & recipe.model_fields_set):
         raise FsbenchError(f"this method trains on {unit}, so `{given[0]}` would have no effect. Remove it.")
+    if method.inputs == "images" and (recipe.parts or recipe.frozen_norms):
+        raise FsbenchError(
+            "this method runs the backbone itself in testing, where `parts` and `frozen_norms` don't hold. Remove them."
+        )
     if recipe.frozen and not overrides(method, Method, "build_head"):
         raise FsbenchError("this method has no modules of its own, so nothing would be trained. Remove `frozen`.")
     if recipe.frozen and (method.inputs == "images" or overrides(method, Method, "encode")):

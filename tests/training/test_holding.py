@@ -65,3 +65,10 @@ def test_the_users_own_module_keeps_its_gradients():
     entry = {"method": "protonet", "backbone": backbone, "train": {"steps": 1, "parts": 1}}
     fsbench.evaluate(entry, picture_splits(), queries=2, episodes=2)
     assert all(weight.requires_grad for weight in module.parameters())
+
+
+@pytest.mark.parametrize("option", [{"parts": 3}, {"frozen_norms": True}])
+def test_a_method_that_adapts_the_backbone_in_testing_is_refused(option):
+    entry = {"method": "maml", "backbone": {"name": "conv4", "size": 16}, "train": {"steps": 1, **option}}
+    with pytest.raises(fsbench.FsbenchError, match="runs the backbone itself in testing"):
+        fsbench.evaluate(entry, picture_splits(), queries=2, episodes=2)
