@@ -181,15 +181,26 @@ benchmarks:
         train: {steps: 300, episodes: 2, ways: 5, shots: 5, queries: 10, lr: 3.0e-4, validation: {every: 150, episodes: 1000}}
         published: {5-way 1-shot: 56.19, 5-way 5-shot: 68.6}
         note: Starts from the classifier, with larger inner steps. Batch norm is frozen for testing.
-      - {label: SEN, method: {name: sen, eps_neg: -1e-4}, train: *cifar-fs-episodes}
-      - {label: Ring loss, method: {name: ring-protonet, alpha: 0.07, ring_weight: 1e-4}, train: *cifar-fs-episodes}
+      - label: SEN
+        method: {name: sen, eps_neg: -1e-4}
+        train: *cifar-fs-episodes
+        note: Starts from the classifier, where the paper starts from random weights.
+      - label: Ring loss
+        method: {name: ring-protonet, alpha: 0.07, ring_weight: 1e-4}
+        train: *cifar-fs-episodes
+        note: Starts from the classifier, with scaled distances. The ring's weight is ours.
       - label: CPLAE
         method: {name: cplae, temperature: 64}
         train: {<<: *cifar-fs-episodes, ways: 5, queries: 4, head_lr: 1.0e-3}
+        note: 4 queries and so 4 negatives a class, not 15 and 6, on flattened features.
       - label: Cosine classifier
         method: cosine-classifier
         train: {steps: 400, lr: 3.0e-4, head_lr: 0.02, validation: {every: 200}}
-      - {label: Multi-similarity, method: multi-similarity, train: {<<: *cifar-fs-episodes, head_lr: 3.0e-3}}
+        note: Starts from the linear classifier, with Adam. The paper has SGD from random weights.
+      - label: Multi-similarity
+        method: multi-similarity
+        train: {<<: *cifar-fs-episodes, head_lr: 3.0e-3}
+        note: A method for retrieval, tested here by the nearest class mean.
       - label: ROUL
         method: {name: roul, clusters: 64}
         train: {steps: 300, lr: 3.0e-4, head_lr: 1.0e-3}
@@ -236,7 +247,9 @@ benchmarks:
         method: *unit-protonet
         backbone: conv4-mini-imagenet
         published: {5-way 1-shot: 49.42, 5-way 5-shot: 68.20}
-        note: Goes on from the reference weights for 300 episodes at 5 shots, with normalised features.
+        note: &from-reference >-
+          All seeds go on from the reference weights, for 300 episodes at 5 shots with normalised features. So the
+          interval leaves out how another pretraining would differ.
       - *closed-form
       - *iterative
 
@@ -252,7 +265,7 @@ benchmarks:
     tuning_episodes: 2000
     backbone: {name: conv4, weights: weights/conv4-mini-imagenet.safetensors, pretrained_on: [mini-imagenet]}
     entries:
-      - {label: "ProtoNet, trained", method: *unit-protonet, backbone: conv4-mini-imagenet}
+      - {label: "ProtoNet, trained", method: *unit-protonet, backbone: conv4-mini-imagenet, note: *from-reference}
       - *closed-form
 
   cub:
@@ -260,7 +273,7 @@ benchmarks:
     description: >-
       A frozen ImageNet ResNet-18 at 224 px, on the 50 test classes of CUB-200-2011. The copy used here has whole frames,
       not cropped to the bird, which were saved again as JPEG. ImageNet has bird classes, and some of CUB's images.
-    caveat: *re-encoded
+    caveat: &birds-in-imagenet Run on a re-encoded copy of the data. ImageNet holds some of CUB's species and images.
     dataset: cub
     protocol: *five-way
     tuning_episodes: 2000
@@ -287,9 +300,10 @@ benchmarks:
     title: CUB retrieval
     description: >-
       The first 100 classes train, and each image of the last 100 searches the others. An ImageNet ResNet-18 stays
-      frozen, and a 128-dimensional embedding layer trains on it, by the recipe of the retrieval study. ImageNet holds
-      some of CUB's species and images.
-    caveat: *re-encoded
+      frozen, and a 128-dimensional embedding layer trains on it, by the recipe of the retrieval study. Without labels,
+      the layer starts from the principal axes of the training features. That is not from the paper, and from a random
+      start ROUL does not beat the frozen features.
+    caveat: *birds-in-imagenet
     dataset: {name: cub, split: retrieval}
     protocol: retrieval
     metrics: [recall@1, map@r]
@@ -304,7 +318,7 @@ benchmarks:
         method: roul
         backbone: resnet18-roul
         published: {Retrieval: 56.1}
-        note: A reconstruction, on a frozen ResNet-18. The paper fine-tunes GoogLeNet.
+        note: A reconstruction, on a frozen ResNet-18 and from its principal axes. The paper fine-tunes GoogLeNet.
       - {label: "ROUL, refined", method: {name: roul, refine: true}, backbone: resnet18-roul}
       - label: Multi-similarity
         method: multi-similarity
