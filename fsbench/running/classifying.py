@@ -42,7 +42,7 @@ def classify(
     with chosen_evaluations(suite, [entry], only, setting, seed, device, ready=False) as jobs:
         job = jobs[entry]
         known, place = job.subject.features, job.workspace.device
-        if not isinstance(job.setting.fresh(), Episodic):
+        if not isinstance(job.setting.component, Episodic):
             raise FsbenchError(f"'{entry}' is tested by '{job.setting.used.name}'. Choose a benchmark of episodes.")
         if known.job is None or known.pool.holds_features:
             raise FsbenchError(f"'{entry}' is tested on features. Choose a benchmark of images.")

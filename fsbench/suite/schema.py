@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BeforeValidator, Field, PositiveFloat
 
+from fsbench.episodes.episodic import EpisodeCount, Seed
 from fsbench.suite.recipe import Recipe
 from fsbench.suite.section import Section
 
@@ -20,7 +21,7 @@ def _not_a_count(seeds: Any) -> Any:
     return seeds
 
 
-Seeds = Annotated[OneOrMore[Annotated[int, Field(ge=0, lt=2**63)]], BeforeValidator(_not_a_count)]
+Seeds = Annotated[OneOrMore[Seed], BeforeValidator(_not_a_count)]
 Percent = Annotated[float, Field(ge=0, le=100)]
 Precision = Literal["float32", "bf16"]
 
@@ -60,7 +61,7 @@ class BenchmarkSection(Section):
     backbone: Any = None
     """For the entries that name none."""
     metrics: OneOrMore[Any] | None = None
-    tuning_episodes: Annotated[int, Field(ge=1, le=10_000_000)] | None = None
+    tuning_episodes: EpisodeCount | None = None
     """How many episodes each point of a `tune` gets, if not as many as the test."""
     precision: Precision = "float32"
     title: str | None = None
