@@ -130,4 +130,8 @@ def unpack(archive: Path, folder: Path) -> None:
 
 
 def _has_content(folder: Path) -> bool:
-    return folder.is_dir() and any(folder.iterdir())
+    # One look, not two: another fetch may be swapping an empty folder for the full one.
+    try:
+        return any(folder.iterdir())
+    except (FileNotFoundError, NotADirectoryError):
+        return False

@@ -8,6 +8,7 @@ import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
@@ -87,6 +88,20 @@ def test_many_fetches_download_once(publisher, pack):
     with ThreadPoolExecutor(3) as threads:
         assert set(threads.map(Archive.fetch, [archive] * 3)) == {data_folder() / "toy"}
     assert (stored(), publisher.requests) == (FILES, 1)
+
+
+def test_an_empty_folder_that_another_fetch_removes_is_no_error(publisher, monkeypatch):
+    target, iterdir = data_folder() / "toy", Path.iterdir
+    target.mkdir()
+
+    def removed_first(folder):
+        monkeypatch.setattr(Path, "iterdir", iterdir)
+        target.rmdir()
+        return iterdir(folder)
+
+    monkeypatch.setattr(Path, "iterdir", removed_first)
+    publisher.offer(zipped(FILES)).fetch()
+    assert stored() == FILES
 
 
 def test_an_archive_that_the_user_saved_is_used(publisher):
