@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from fsbench.contracts.retrieval_metrics import RankingMetric as RankingMetric
     from fsbench.data.conversion import converted as converted
     from fsbench.data.download import Archive as Archive
+    from fsbench.data.finding import images_under as images_under
+    from fsbench.data.finding import list_folder as list_folder
     from fsbench.data.pickles import read_pickle as read_pickle
     from fsbench.errors import FsbenchError as FsbenchError
     from fsbench.files import data_folder as data_folder

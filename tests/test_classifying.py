@@ -67,10 +67,17 @@ def test_the_command_takes_the_images_of_a_folder_once_each(cli, project, files)
 def test_no_image_of_a_folder_is_passed_over(project, files):
     (mixed := project / "mixed").mkdir()
     (mixed / "linked").symlink_to(project / "new")
-    (mixed / "circle").symlink_to(mixed)
-    Image.fromarray(IMAGES[0]).save(mixed / "saved.jfif")
-    expected = [*(file.replace("new/", "mixed/linked/") for file in sorted(files)), "mixed/saved.jfif"]
-    assert list(classify(suite(), "protonet", "mixed")["image"]) == expected
+    for name in "saved.jfif", "unnamed":
+        Image.fromarray(IMAGES[0]).save(mixed / name, "JPEG")
+    linked = [file.replace("new/", "mixed/linked/") for file in sorted(files)]
+    assert list(classify(suite(), "protonet", "mixed")["image"]) == [*linked, "mixed/saved.jfif", "mixed/unnamed"]
+
+
+@pytest.mark.parametrize("clutter", ["@eaDir", "$RECYCLE.BIN"])
+def test_thumbnails_and_deleted_photos_are_not_classified(project, files, clutter):
+    (project / "new" / clutter).mkdir()
+    Image.fromarray(IMAGES[0]).save(project / "new" / clutter / "small.jpg")
+    assert list(classify(suite(), "protonet", "new")["image"]) == sorted(files)
 
 
 def test_a_transductive_entry_is_refused_fewer_images_than_classes(files):
@@ -85,7 +92,7 @@ def test_a_transductive_entry_is_refused_fewer_images_than_classes(files):
     [
         ("absent.jpg", {}, "absent.jpg doesn't exist"),
         ([], {}, "nothing to classify"),
-        ("empty", {}, "empty holds no file"),
+        ("empty", {}, "empty holds no image"),
         ("benchmarks.yaml", {}, "benchmarks.yaml"),
         ("new", {"protocol": {"name": "retrieval"}}, "benchmark of episodes"),
         ("new", {"dataset": {"name": "features", "path": "feats.npz"}, "entries": ["protonet"]}, "on features"),

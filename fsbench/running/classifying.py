@@ -1,16 +1,16 @@
 """Putting an entry to use: one episode, whose support is the benchmark's test images and whose queries are new."""
 
-import mimetypes
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
-from PIL import Image
 
 from fsbench.contracts.dataset import Split
+from fsbench.data.finding import images_under
 from fsbench.data.pool import Pool, open_pool
 from fsbench.episodes.episodic import Episodic
 from fsbench.episodes.sampler import Draw
@@ -77,26 +77,10 @@ def _image_files(locations: Iterable[Location]) -> list[Path]:
     for path in map(Path, locations):
         if not path.exists():
             raise FsbenchError(f"{path} doesn't exist. Give image files, or folders of them.")
-        found = list(_images_under(path)) if path.is_dir() else [path]
+        found = sorted(map(Path, chain(*images_under(path).values()))) if path.is_dir() else [path]
         if not found:
-            raise FsbenchError(f"{path} holds no file with an image's suffix.")
+            raise FsbenchError(f"{path} holds no image. Give image files, or folders of them.")
         files += found
     if not files:
         raise FsbenchError("there is nothing to classify. Give image files, or folders of them.")
     return list(dict.fromkeys(files))
-
-
-def _images_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """Links are followed, unless they lead in a circle. Hidden files are left out."""
-    above += (folder.resolve(),)
-    for path in sorted(each for each in folder.iterdir() if not each.name.startswith(".")):
-        if path.is_dir():
-            yield from () if path.resolve() in above else _images_under(path, above)
-        elif _is_named_like_an_image(path):
-            yield path
-
-
-def _is_named_like_an_image(file: Path) -> bool:
-    """Pillow knows suffixes that the system may not. One that it can't read must come to an error, not be skipped."""
-    kind = Image.MIME.get(Image.registered_extensions().get(file.suffix.lower(), ""))
-    return (kind or mimetypes.guess_type(file, strict=False)[0] or "").startswith("image/")

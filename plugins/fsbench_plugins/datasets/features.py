@@ -2,7 +2,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fsbench import FsbenchError, Split
-from fsbench_plugins.datasets.readers.files import existing
+from fsbench_plugins.datasets.readers.paths import existing
 from fsbench_plugins.datasets.readers.splits import Divisible
 from fsbench_plugins.datasets.readers.vectors import read_features
 

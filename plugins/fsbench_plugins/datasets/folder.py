@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from fsbench import Split
-from fsbench_plugins.datasets.readers.files import existing
 from fsbench_plugins.datasets.readers.folders import Nested, read_folders
+from fsbench_plugins.datasets.readers.paths import existing
 from fsbench_plugins.datasets.readers.splits import Divisible
 
 

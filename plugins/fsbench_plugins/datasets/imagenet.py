@@ -1,8 +1,7 @@
 from pathlib import Path
 from typing import Literal
 
-from fsbench import FsbenchError, Split, data_folder
-from fsbench_plugins.datasets.readers.files import listing
+from fsbench import FsbenchError, Split, data_folder, list_folder
 from fsbench_plugins.datasets.readers.folders import read_classes
 from fsbench_plugins.datasets.readers.public import Undivided, photographs
 from fsbench_plugins.datasets.readers.splits import join, split_named
@@ -32,7 +31,7 @@ class ImageNet(Undivided):
         return sample if self.sample and not self.path and sample.is_dir() else super().locate()
 
     def read_whole(self, root: Path) -> Split:
-        folders = {split_named(name): root / name for name in listing(root)[0]}
+        folders = {split_named(name): root / name for name in list_folder(root).folders}
         parts = {}
         for part in IMAGES if self.images == "both" else [self.images]:
             is_the_part = self.images != "both" and not folders.keys() & IMAGES.keys()

@@ -4,8 +4,7 @@ from pathlib import Path
 
 from pydantic import PositiveInt
 
-from fsbench import FsbenchError, Split
-from fsbench_plugins.datasets.readers.files import is_named_like_an_image, listing
+from fsbench import FsbenchError, Split, list_folder
 from fsbench_plugins.datasets.readers.folders import read_class_folders
 from fsbench_plugins.datasets.readers.public import PublicDataset, photographs
 from fsbench_plugins.datasets.readers.subsets import is_wnid
@@ -31,10 +30,10 @@ class ImageNet6k(PublicDataset):
     wordnet.is_a.txt beside the class folders."""
 
     def read(self, root: Path) -> dict[str, Split]:
-        candidates = sorted(set(filter(is_wnid, listing(root)[0])) - _imagenet_1k())
+        candidates = sorted(set(filter(is_wnid, list_folder(root).folders)) - _imagenet_1k())
         if len(candidates) < self.classes:
             raise self.incomplete(root, f"it has {len(candidates):,} classes outside ImageNet-1k, not {self.classes:,}")
-        sizes = {wnid: sum(map(is_named_like_an_image, listing(root / wnid)[1])) for wnid in candidates}
+        sizes = {wnid: len(list_folder(root / wnid).images) for wnid in candidates}
         largest = sorted(candidates, key=lambda wnid: -sizes[wnid])[: self.classes]
         return {"train": read_class_folders(root, sorted(set(largest) - self._removed(root)), "merge")}
 

@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from fsbench import FsbenchError, Split
-from fsbench_plugins.datasets.readers.files import existing
 from fsbench_plugins.datasets.readers.manifests import finder, manifests_in, read_manifest
+from fsbench_plugins.datasets.readers.paths import existing
 from fsbench_plugins.datasets.readers.splits import Divisible, join
 
 

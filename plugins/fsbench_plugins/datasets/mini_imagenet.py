@@ -3,8 +3,7 @@ from functools import cache
 from pathlib import Path
 from typing import ClassVar
 
-from fsbench import Split
-from fsbench_plugins.datasets.readers.files import listing
+from fsbench import Split, list_folder
 from fsbench_plugins.datasets.readers.manifests import Finder, finder, manifests_in, read_manifest
 from fsbench_plugins.datasets.readers.splits import join
 from fsbench_plugins.datasets.readers.subsets import ImageNetSubset
@@ -37,7 +36,7 @@ def _finder(root: Path) -> Finder:
     @cache
     def originals(wnid: str) -> list[str]:
         folders = [base / wnid for base in (root / "images", root / "train", root) if (base / wnid).is_dir()]
-        names = listing(folders[0])[1] if folders else []
+        names = list_folder(folders[0]).files if folders else []
         numbered = [(int(match[1]), name) for name in names if (match := re.fullmatch(rf"{wnid}_(\d+)\.\w+", name))]
         return [f"{folders[0]}/{name}" for _, name in sorted(numbered)]
 

@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from fsbench import FsbenchError, Split
-from fsbench_plugins.datasets.readers.files import existing
 from fsbench_plugins.datasets.readers.parquet import read_images, shards_in
+from fsbench_plugins.datasets.readers.paths import existing
 from fsbench_plugins.datasets.readers.splits import Divisible, join
 
 

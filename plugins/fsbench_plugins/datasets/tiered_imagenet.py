@@ -1,8 +1,7 @@
 from pathlib import Path
 from typing import ClassVar
 
-from fsbench import Split
-from fsbench_plugins.datasets.readers.files import listing
+from fsbench import Split, list_folder
 from fsbench_plugins.datasets.readers.folders import read_class_folders
 from fsbench_plugins.datasets.readers.subsets import ImageNetSubset
 
@@ -23,6 +22,6 @@ class TieredImageNet(ImageNetSubset):
         # It is all of ImageNet's training images of its classes, so ImageNet itself will do.
         wanted = self.split_of_class()
         for folder in (root / "train", root):
-            if folder.is_dir() and wanted.keys() <= set(listing(folder)[0]):
+            if folder.is_dir() and wanted.keys() <= set(list_folder(folder).folders):
                 return read_class_folders(folder, sorted(wanted), nested="merge")
         return super().read_loose(root)

@@ -4,8 +4,7 @@ import os
 from pathlib import Path
 from typing import Literal
 
-from fsbench import FsbenchError, Split
-from fsbench_plugins.datasets.readers.files import images_under, is_named_like_an_image, listing
+from fsbench import FsbenchError, Split, images_under, list_folder
 from fsbench_plugins.datasets.readers.splits import split_named
 
 Nested = Literal["merge", "classes"] | None
@@ -15,7 +14,7 @@ def read_folders(root: Path, nested: Nested = None) -> dict[str, Split]:
     """The parts under `root`. Without split folders, all is the test part."""
     folders = _subfolders(root)
     # A class may be called "train" too, but then it holds images and no folders.
-    parts = [name for name in folders if split_named(name) and listing(root / name)[0]]
+    parts = [name for name in folders if split_named(name) and list_folder(root / name).folders]
     if not parts:
         return {"test": read_classes(root, nested)}
     found: dict[str, Path] = {}
@@ -26,7 +25,7 @@ def read_folders(root: Path, nested: Nested = None) -> dict[str, Split]:
             found[split] = root / name
         elif split_named(name):
             raise FsbenchError(f"{root / name} holds no class folders. Put each class in a folder, or move it away.")
-        elif images_under(str(root / name)):
+        elif images_under(root / name):
             raise FsbenchError(
                 f"{root / name} holds images, but is not a split as {root / parts[0]} is. "
                 "Move it into train, val or test, or away."
@@ -58,9 +57,9 @@ def read_class_folders(root: Path, names: list[str], nested: Nested) -> Split:
 
 
 def _subfolders(root: Path) -> list[str]:
-    folders, files = listing(root)
-    if not folders:
+    contents = list_folder(root)
+    if not contents.folders:
         raise FsbenchError(f"{root} holds no class folders. Put each class's images in a folder of its own.")
-    for loose in filter(is_named_like_an_image, files):
+    for loose in contents.images:
         raise FsbenchError(f"{root / loose} is in no class folder. Move it into one, or away.")
-    return folders
+    return contents.folders

@@ -11,8 +11,7 @@ from typing import Any, Literal
 import numpy as np
 from PIL import Image
 
-from fsbench import FsbenchError, Split, converted, read_pickle
-from fsbench_plugins.datasets.readers.files import listing
+from fsbench import FsbenchError, Split, converted, list_folder, read_pickle
 from fsbench_plugins.datasets.readers.npz import array_pieces, in_pieces, labelled
 from fsbench_plugins.datasets.readers.splits import split_named
 
@@ -28,7 +27,7 @@ Pieces = Callable[[], Iterator[Any]]  # Each call goes through the images anew.
 def read_packs(root: Path, colours: Colours = "rgb", pattern: str = "*") -> dict[str, Split]:
     """The splits that `root` holds as packs, if any."""
     packs: dict[str, Path] = {}
-    names = fnmatch.filter(listing(root)[1], pattern)
+    names = fnmatch.filter(list_folder(root).files, pattern)
     for name in names:
         is_unpacked_copy = name.endswith(".npz") and name.replace(".npz", "_png.pkl") in names
         if (match := PACK.fullmatch(name)) and not is_unpacked_copy and not any(part in name for part in EXTRA_IMAGES):

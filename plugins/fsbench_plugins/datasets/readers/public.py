@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import ClassVar
 
-from fsbench import Archive, Dataset, FsbenchError, Preprocessing, Split, data_folder
-from fsbench_plugins.datasets.readers.files import existing, listing
+from fsbench import Archive, Dataset, FsbenchError, Preprocessing, Split, data_folder, list_folder
+from fsbench_plugins.datasets.readers.paths import existing
 from fsbench_plugins.datasets.readers.splits import Divisible
 
 Sizes = Mapping[str, tuple[int, int]]  # by split: classes, images
@@ -43,7 +43,7 @@ class PublicDataset(Dataset):
                 raise FsbenchError(f"{self.path} is a file. Give the dataset's folder, and unpack it first if need be.")
             return self.path
         for folder in (data_folder() / name for name in self.folders):
-            if folder.is_dir() and any(listing(folder)):
+            if folder.is_dir() and any(list_folder(folder)):
                 return folder
         return self.fetch()
 

@@ -1,11 +1,13 @@
 """Finding the images under a folder. What may be an image is either read or named in an error, never passed over."""
 
 import os
-from pathlib import Path
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from PIL import Image
 
-from fsbench import FsbenchError
+from fsbench.errors import FsbenchError
+from fsbench.files import Location
 
 MAX_DEPTH = 20
 IMAGES = frozenset("avif bmp gif jfif jp2 jpe jpeg jpg pbm pgm png pnm ppm tga tif tiff webp".split())  # noqa: SIM905
@@ -17,14 +19,20 @@ NOT_IMAGES = frozenset(
 CLUTTER = (".", "__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "Icon\r", "~$")
 
 
-def existing(path: Path) -> Path:
-    if not path.exists():
-        raise FsbenchError(f"{path} doesn't exist. Check it: paths in a suite are relative to the suite file.")
-    return path
+class Contents(NamedTuple):
+    """The sorted names of what is in a folder."""
+
+    folders: list[str]
+    files: list[str]
+
+    @property
+    def images(self) -> list[str]:
+        """The files that are named like images, even of a format that can't be read."""
+        return [name for name in self.files if _suffix(name) in IMAGES or _suffix(name) in UNREADABLE_IMAGES]
 
 
-def listing(folder: str | Path) -> tuple[list[str], list[str]]:
-    """The names of a folder's folders and of its files, without hidden ones and what operating systems leave there."""
+def list_folder(folder: Location) -> Contents:
+    """A folder's folders and files, without hidden ones and what operating systems leave there."""
     folders: list[str] = []
     files: list[str] = []
     try:
@@ -37,24 +45,23 @@ def listing(folder: str | Path) -> tuple[list[str], list[str]]:
                 (folders if entry.is_dir() else files).append(entry.name)
     except OSError as error:
         raise FsbenchError(f"can't list {folder}: {error.strerror}. Give a folder that you may read.") from error
-    return sorted(folders), sorted(files)
+    return Contents(sorted(folders), sorted(files))
 
 
-def images_under(folder: str, depth: int = 0) -> dict[str, list[str]]:
+def images_under(folder: Location) -> dict[str, list[str]]:
     """The paths of all images at any depth, by the folder that they are in."""
+    return dict(_walk(os.fspath(folder), depth=0))
+
+
+def _walk(folder: str, depth: int) -> Iterator[tuple[str, list[str]]]:
     if depth > MAX_DEPTH:
         raise FsbenchError(f"{folder} is more than {MAX_DEPTH} folders deep. If a link leads in a circle, remove it.")
-    folders, files = listing(folder)
+    folders, files = list_folder(folder)
     prefix = os.path.join(folder, "")
-    images = [prefix + name for name in files if _suffix(name) in IMAGES or _is_image_after_all(prefix + name)]
-    found = {folder: images} if images else {}
+    if images := [prefix + name for name in files if _suffix(name) in IMAGES or _is_image_after_all(prefix + name)]:
+        yield folder, images
     for name in folders:
-        found |= images_under(prefix + name, depth + 1)
-    return found
-
-
-def is_named_like_an_image(name: str) -> bool:
-    return _suffix(name) in IMAGES or _suffix(name) in UNREADABLE_IMAGES
+        yield from _walk(prefix + name, depth + 1)
 
 
 def _suffix(name: str) -> str:
