@@ -84,10 +84,13 @@ def _rounding(measured: Record) -> float:
 
 def _depends_on_device(claimed: Record, measured: Record) -> bool:
     """Whether an honest run elsewhere may have had other weights, or another winner of tuning."""
-    said = [trial.point for trial in claimed.tuning if trial.chosen]
     best = max((trial.score for trial in measured.tuning), default=0)
     runners_up = [t.point for t in measured.tuning if not t.chosen and percent(best - t.score) <= _rounding(measured)]
-    return bool(measured.training) or any(point in runners_up for point in said)
+    return bool(measured.training) or any(point in runners_up for point in _winners(claimed))
+
+
+def _winners(record: Record) -> list[dict[str, Any]]:
+    return [trial.point for trial in record.tuning if trial.chosen]
 
 
 def _correlation(claimed: Any, measured: Any) -> float:
@@ -101,9 +104,9 @@ def _differences(claimed: Record, measured: Record) -> Iterator[str]:
     if measured.transductive and not claimed.transductive:
         yield "the record says that the method is inductive, and it is transductive."
         claimed = claimed.model_copy(update={"transductive": True})
-    # Another point may win, and so change any parameter.
-    with_parameters = not (measured.tuning and _depends_on_device(claimed, measured))
-    said, found = _facts(claimed, with_parameters), _facts(measured, with_parameters)
+    has_other_winner = _winners(claimed) != _winners(measured) and _depends_on_device(claimed, measured)
+    tuned = {key for trial in measured.tuning for key in trial.point} if has_other_winner else set()
+    said, found = _facts(claimed, tuned), _facts(measured, tuned)
     for what in (what for what in found if not _agrees(said[what], found[what])):
         yield f"the record has {said[what]} for {what}, and running it again gives {found[what]}."
 
@@ -117,34 +120,43 @@ def _agrees(said: Any, found: Any) -> bool:
     return bool(said == found)
 
 
-def _facts(record: Record, with_parameters: bool) -> dict[str, Any]:
-    """All that decides a row's group, marks and description, and that no other machine would change."""
+def _facts(record: Record, tuned: Collection[str]) -> dict[str, Any]:
+    """All that decides a row's group, marks and description, and that no other machine would change.
 
-    def plugin(used: Used | None) -> Any:
-        return used and (used.name, used.parameters if with_parameters else {})
+    What the `tuned` keys may change is left out.
+    """
+    paths = {tuple(key.split(".")[:2]) for key in tuned}
+    # A recipe fits itself to what is given, and a named backbone brings its own.
+    is_training_tuned = any(path[0] == "train" or path == ("backbone",) for path in paths)
 
-    trainings = [
-        (plugin(run.method), run.dataset.name, run.dataset.parameters, run.fingerprint, run.seed)
-        + (({key: value for key, value in run.recipe.items() if key != "precision"},) if with_parameters else ())
-        for run in record.training
+    def plugin(used: Used | None, part: str) -> Any:
+        given = used.parameters if used and (part,) not in paths else {}
+        return used and (used.name, {key: value for key, value in given.items() if (part, key) not in paths})
+
+    trainings = []
+    for run in record.training:
+        recipe = {key: value for key, value in run.recipe.items() if key != "precision"}
+        how = (run.method.name,) if is_training_tuned else (plugin(run.method, "method"), recipe)
+        trainings.append((*how, run.dataset.name, run.dataset.parameters, run.fingerprint, run.seed))
+    design = [
+        (plugin(step.operator, "design"), step.reference and plugin(step.reference.backbone, "design"))
+        for step in record.design_steps
     ]
     return {
         "the dataset": (record.dataset.name, record.dataset.parameters),
         "the protocol": (record.protocol.name, record.protocol.parameters),
         "the numbers of scores": sorted((metric, scores.count) for metric, scores in record.scores.items()),
-        "the method": plugin(record.method),
-        "the backbone": plugin(record.backbone),
+        "the method": plugin(record.method, "method"),
+        "the backbone": plugin(record.backbone, "backbone"),
         "the training": trainings,
-        "the design": [
-            (plugin(step.operator), step.reference and plugin(step.reference.backbone)) for step in record.design_steps
-        ],
+        "the design": len(design) if is_training_tuned else design,
         "whether it is an analysis": record.is_analysis,
         "`transductive`": record.transductive,
         "`pretrained_on`": record.pretrained_on,
         "`seen_test_classes`": record.seen_test_classes,
         "whether it has outside data": record.has_outside_data,
-        "the notes": with_parameters and record.notes,
-        "the precision": with_parameters and record.precision,
+        "the notes": not tuned and record.notes,
+        "the precision": "precision" in tuned or record.precision,
         "whether the seed matters": record.network is not None,
         "whether it is tuned": bool(record.tuning),
     }

@@ -67,3 +67,16 @@ def test_a_near_tie_loosens_nothing_if_the_same_point_wins(runs, precision):
     for level, changes, problem in (0.604, {}, "The gap is 0.40"), (0.6, edited, "for the method"):
         claimed = tuned(runs, level, 2, 0.0001, precision=precision, **changes)
         assert problem in "".join(Comparison.of(claimed, measured, 0.5).problems)
+
+
+@pytest.mark.parametrize(("winner", "trained"), [(1, False), (1, True), (2, True)])
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_parameter_that_is_not_tuned_must_agree_whichever_point_wins(runs, winner, trained, is_edited):
+    training = next(iter(runs(0.6, 0.6, 0.6).values())).training if trained else []
+
+    def run(k, power):
+        method = Used(name="m", package="tests", parameters={"k": k, "power": power})
+        return tuned(runs, 0.6, k, 0.0001, method=method, training=training)
+
+    problems = Comparison.of(run(winner, 9 if is_edited else 1), run(2, 1), 0.5).problems
+    assert ["for the method" in problem for problem in problems] == [True] * is_edited
