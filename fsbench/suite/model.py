@@ -90,6 +90,9 @@ def _read_benchmark(
 ) -> Benchmark:
     metrics = [Choice.read("metric", item, place / "metrics" / i) for i, item in enumerate(section.metrics or ())]
     protocol = {"name": "episodes", **section.protocol} if isinstance(section.protocol, Mapping) else section.protocol
+    terms = section.submissions
+    if terms and not terms.backbone and isinstance(section.backbone, str):
+        terms = terms.model_copy(update={"backbone": section.backbone})
     return Benchmark(
         name=name,
         title=section.title or name,
@@ -103,7 +106,7 @@ def _read_benchmark(
         folder=(out or section.out or place.folder / "leaderboard").absolute(),
         place=place,
         precision=section.precision,
-        submissions=section.submissions,
+        submissions=terms,
         claims=section.claims,
         shows_norms=section.norms,
     )

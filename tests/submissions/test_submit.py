@@ -12,7 +12,7 @@ from fsbench.submissions.pins import pin_of, public_url
 from fsbench.weights import save_weights
 from fsbench_plugins.backbones.conv4 import Conv4
 from fsbench_plugins.datasets.digits import Digits
-from submitting import commit, git
+from submitting import ABOUT, SUITE, commit, git, open_up
 
 COMMIT = "0123456789" * 4
 
@@ -117,3 +117,10 @@ def test_what_is_no_pin(pin):
 def test_no_pin_can_hold_an_option(pin, data):
     at, extra = data.draw(st.integers(0, len(pin))), data.draw(st.sampled_from([" -e ", "\n", ";", "\t--pre", "\0"]))
     assert PIN.fullmatch(pin) and not PIN.fullmatch(pin[:at] + extra + pin[at:])
+
+
+def test_an_entry_that_names_no_backbone_gets_the_benchmark_s(cli, project, in_process):
+    open_up(cli, project, SUITE + "    backbone: pixels\n", terms="tolerance: 1")
+    assert cli("submit", "protonet", "--benchmark", "digits", *ABOUT).exit_code == 0
+    manifest = json.loads((project / "leaderboard/submissions/digits/protonet/submission.json").read_text())
+    assert manifest["entry"] == {"method": "protonet", "backbone": "pixels"}
