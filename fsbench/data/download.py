@@ -1,6 +1,7 @@
 """Fetching a publisher's archive, so that a dataset's folder is either whole or absent."""
 
 import hashlib
+import os
 import re
 import shutil
 import tarfile
@@ -76,7 +77,8 @@ class Archive:
             unpack(archive, scratch / "unpacked")
             if not (scratch / "unpacked" / target.name).is_dir():
                 raise FsbenchError(f"{name} holds no folder called {target.name}. {remedy}")
-            if target.is_dir():
+            # Elsewhere a rename replaces an empty folder in one step, so no other run sees it vanish.
+            if os.name == "nt" and target.is_dir():
                 target.rmdir()
             (scratch / "unpacked" / target.name).rename(target)
         finally:

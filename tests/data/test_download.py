@@ -104,6 +104,15 @@ def test_an_empty_folder_that_another_fetch_removes_is_no_error(publisher, monke
     assert stored() == FILES
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows can't rename onto a folder")
+def test_an_empty_folder_stays_until_the_full_one_takes_its_place(publisher, monkeypatch):
+    target, rename, was_there = data_folder() / "toy", Path.rename, []
+    target.mkdir()
+    monkeypatch.setattr(Path, "rename", lambda source, to: was_there.append(to.is_dir()) or rename(source, to))
+    publisher.offer(zipped(FILES)).fetch()
+    assert (stored(), was_there) == (FILES, [True])
+
+
 def test_an_archive_that_the_user_saved_is_used(publisher):
     archive = publisher.offer(zipped(FILES))
     write(data_folder() / "toy.archive", "<html>Sign in</html>")
