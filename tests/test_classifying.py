@@ -56,7 +56,7 @@ def test_only_the_new_images_are_embedded_for_a_second_call(files):
 
 
 def test_the_command_takes_the_images_of_a_folder_once_each(cli, project, files):
-    for clutter in ".DS_Store", "._IMG 1.PNG", "notes.txt":
+    for clutter in ".DS_Store", "._IMG 1.PNG", "notes.txt", "clip.AVI", "memo.wav", "IMG 1.PNG.pp3":
         (project / "new" / clutter).write_text("no image")
     (project / "photos" / "class0").rename(project / "photos" / "=class0")
     lines = list(csv.DictReader(io.StringIO(cli("classify", "protonet", "new", files[0]).stdout)))

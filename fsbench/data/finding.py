@@ -13,8 +13,9 @@ MAX_DEPTH = 20
 IMAGES = frozenset("avif bmp gif jfif jp2 jpe jpeg jpg pbm pgm png pnm ppm tga tif tiff webp".split())  # noqa: SIM905
 UNREADABLE_IMAGES = frozenset("arw cr2 cr3 dcm dng exr heic heif jxl nef orf raf rw2 svg".split())  # noqa: SIM905
 NOT_IMAGES = frozenset(
-    """aae bib cfg csv db doc docx htm html ini ipynb json jsonl lnk log mat md mov mp4 npy npz pdf pickle pkl pt pth py
-    rst rtf sh toml tsv txt url xls xlsx xml xmp yaml yml identifier licence license readme""".split()  # noqa: SIM905
+    """bib cfg csv db doc docx htm html ini ipynb json jsonl lnk log mat md npy npz pdf pickle pkl pt pth py
+    rst rtf sh toml tsv txt url xls xlsx xml yaml yml identifier licence license readme
+    3gp aae avi dop lrv m4a m4v mkv mov mp3 mp4 mpeg mpg mts pp3 wav webm wmv xmp""".split()  # noqa: SIM905
 )
 CLUTTER = (".", "__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "Icon\r", "~$")
 
