@@ -74,6 +74,10 @@ def with_references(trainings: Sequence[TrainingRun]) -> Iterator[TrainingRun]:
             yield from with_references(step.reference.training if step.reference else [])
 
 
+FAILED_POINT = "tuning failed at"
+"""How the note on a point of tuning that failed begins."""
+
+
 class Trial(Part):
     """A point that tuning tried, and its mean on the validation classes, in the benchmark's first metric."""
 

@@ -9,7 +9,7 @@ from fsbench.jobs.causes import is_a_verdict
 from fsbench.jobs.evaluate import Evaluate
 from fsbench.jobs.train import history_of
 from fsbench.planning.planner import Contender, Task
-from fsbench.records.record import Record, Trial
+from fsbench.records.record import FAILED_POINT, Record, Trial
 from fsbench.records.scores import PackedScores
 from fsbench.running.leaks import seen_test_classes
 from fsbench.running.summaries import summaries
@@ -37,7 +37,7 @@ def tune(task: Task) -> tuple[Contender, list[Trial], list[str]]:
         except FsbenchError as error:
             if not is_a_verdict(error):
                 raise
-            errors[spelled_out("tuning failed at", contender.candidate.tuned, folder)] = error
+            errors[spelled_out(FAILED_POINT, contender.candidate.tuned, folder)] = error
     if not means:
         raise next(iter(errors.values()))
     winner = max(means, key=means.__getitem__)

@@ -9,7 +9,7 @@ import numpy as np
 
 from fsbench.boards.model import percent
 from fsbench.records.attestation import Agreement
-from fsbench.records.record import Record, Used
+from fsbench.records.record import FAILED_POINT, Record, Used
 
 ON_GIVEN_WEIGHTS = 0.05  # points
 ON_BF16_FEATURES = 0.25  # Each device rounds them in its own way.
@@ -142,6 +142,8 @@ def _facts(record: Record, tuned: Collection[str]) -> dict[str, Any]:
         (plugin(step.operator, "design"), step.reference and plugin(step.reference.backbone, "design"))
         for step in record.design_steps
     ]
+    # A training may diverge on one device and not on another.
+    notes = [note for note in record.notes if not (record.training and note.startswith(FAILED_POINT))]
     return {
         "the dataset": (record.dataset.name, record.dataset.parameters),
         "the protocol": (record.protocol.name, record.protocol.parameters),
@@ -155,7 +157,7 @@ def _facts(record: Record, tuned: Collection[str]) -> dict[str, Any]:
         "`pretrained_on`": record.pretrained_on,
         "`seen_test_classes`": record.seen_test_classes,
         "whether it has outside data": record.has_outside_data,
-        "the notes": not tuned and record.notes,
+        "the notes": not tuned and notes,
         "the precision": "precision" in tuned or record.precision,
         "whether the seed matters": record.network is not None,
         "whether it is tuned": bool(record.tuning),

@@ -80,3 +80,10 @@ def test_a_parameter_that_is_not_tuned_must_agree_whichever_point_wins(runs, win
 
     problems = Comparison.of(run(winner, 9 if is_edited else 1), run(2, 1), 0.5).problems
     assert ["for the method" in problem for problem in problems] == [True] * is_edited
+
+
+@pytest.mark.parametrize(("note", "passes"), [("tuning failed at (train.lr=10)", True), ("the best method", False)])
+def test_a_losing_point_may_diverge_in_just_one_of_the_trainings(runs, note, passes):
+    training = next(iter(runs(0.6, 0.6, 0.6).values())).training
+    claimed, measured = (tuned(runs, 0.6, 2, 0.1, training=training, notes=notes) for notes in ([note], []))
+    assert (Comparison.of(claimed, measured, 0.5).problems == []) == passes
