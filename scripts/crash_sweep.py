@@ -80,9 +80,10 @@ def status(process: BaseProcess) -> int | None:
 
 def signalled(number: int, latest: float) -> None:
     """A run that ends before its signal comes doesn't count, and is tried again with an earlier one."""
+    delays = random.Random(random.random())  # So that the number of tries changes no later trial.
     while True:
         shutil.rmtree(TRIAL, ignore_errors=True)
-        process, delay = start(), random.uniform(0.02, latest)
+        process, delay = start(), delays.uniform(0.02, latest)
         time.sleep(delay)
         assert process.pid
         os.kill(process.pid, number)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 from click.testing import CliRunner
 from hypothesis import settings
 
@@ -14,6 +15,12 @@ def own_folders(tmp_path_factory, monkeypatch):
     """No test sees the user's cache or data, or another test's."""
     monkeypatch.setenv("FSBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.setenv("FSBENCH_DATA", str(tmp_path_factory.mktemp("data")))
+
+
+@pytest.fixture(autouse=True)
+def same_draws():
+    """What a test draws doesn't depend on which tests ran before it."""
+    torch.default_generator.manual_seed(0)
 
 
 @pytest.fixture
