@@ -267,6 +267,7 @@ benchmarks:
     entries:
       - {label: "ProtoNet, trained", method: *unit-protonet, backbone: conv4-mini-imagenet, note: *from-reference}
       - *closed-form
+      - *iterative
 
   cub:
     title: CUB on ResNet-18
@@ -346,3 +347,4 @@ benchmarks:
       - {label: DONE, method: done}
       - {label: "DONE, rank mean", method: {name: done, reference: rank_mean}}
       - {label: Imprinting, method: imprinting}
+      - {label: SGD head, method: sgd-head}

@@ -60,8 +60,8 @@ benchmarks:
 
       Departures from the paper: the old classes are tested on a sample of 1,300 ImageNet validation images in 725
       classes, scaled to 227 px, and not on all 50,000. Shots are drawn from 150 training images a class and not 500,
-      and features are computed in bf16. The only backbone is EfficientNet-B0, with timm's weights. The paper's figures
-      for this experiment were not available, so none stand beside ours.
+      and features are computed in bf16. The weights are timm's, and the ViT is ViT-S/16 and not ViT-B/32. The paper's
+      figures for this experiment were not available, so none stand beside ours.
     out: class-addition
     dataset: cifar100
     protocol:
@@ -76,6 +76,9 @@ benchmarks:
       - {label: DONE / EfficientNet-B0, method: done, backbone: EfficientNet-B0}
       - *rank-mean-efficientnet
       - *imprinting-efficientnet
+      - {label: DONE / ViT-S, method: done, backbone: ViT-S/16}
+      - {label: DONE (rank mean) / ViT-S, method: {name: done, reference: rank_mean}, backbone: ViT-S/16}
+      - {label: Imprinting / ViT-S, method: imprinting, backbone: ViT-S/16}
     claims:
       - &interference
         says: DONE interferes less than imprinting, on EfficientNet
