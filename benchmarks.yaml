@@ -236,7 +236,7 @@ benchmarks:
     title: miniImageNet
     description: >-
       Conv4 on Ravi and Larochelle's split. The copy used here has their file lists, with the images shrunk to 84 px and
-      saved again as JPEG. One row trains ProtoNet. The others share the reference weights, from a cosine classifier.
+      saved again as JPEG. Two rows train ProtoNet. The others share the reference weights, from a cosine classifier.
     caveat: &re-encoded Run on a re-encoded copy of the data, whose pixels differ slightly from the release's.
     dataset: mini-imagenet
     protocol: *five-way
@@ -250,6 +250,12 @@ benchmarks:
         note: &from-reference >-
           All seeds go on from the reference weights, for 300 episodes at 5 shots with normalised features. So the
           interval leaves out how another pretraining would differ.
+      - label: ProtoNet, from scratch
+        method: *unit-protonet
+        backbone: conv4
+        train: {steps: 8000, ways: 20, shots: 5, queries: 5, lr: 1.0e-3, validation: {every: 2000}}
+        published: {5-way 1-shot: 49.42, 5-way 5-shot: 68.20}
+        note: With normalised features and 5 queries a class. One model, trained at 5 shots, serves both settings.
       - *closed-form
       - *iterative
 
