@@ -73,6 +73,12 @@ def test_no_image_of_a_folder_is_passed_over(project, files):
     assert list(classify(suite(), "protonet", "mixed")["image"]) == [*linked, "mixed/saved.jfif", "mixed/unnamed"]
 
 
+def test_a_link_that_leads_in_a_circle_is_named(project, files):
+    (project / "new" / "circle").symlink_to(project / "new")
+    with pytest.raises(fsbench.FsbenchError, match="If a link leads in a circle, remove it"):
+        classify(suite(), "protonet", "new")
+
+
 @pytest.mark.parametrize("clutter", ["@eaDir", "$RECYCLE.BIN"])
 def test_thumbnails_and_deleted_photos_are_not_classified(project, files, clutter):
     (project / "new" / clutter).mkdir()

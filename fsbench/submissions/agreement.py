@@ -127,20 +127,22 @@ def _facts(record: Record, tuned: Collection[str]) -> dict[str, Any]:
     """
     paths = {tuple(key.split(".")[:2]) for key in tuned}
     # A recipe fits itself to what is given, and a named backbone brings its own.
-    is_training_tuned = any(path[0] == "train" or path == ("backbone",) for path in paths)
+    if any(path[0] == "train" or path == ("backbone",) for path in paths):
+        paths.add(("train",))
 
-    def plugin(used: Used | None, part: str) -> Any:
-        given = used.parameters if used and (part,) not in paths else {}
-        return used and (used.name, {key: value for key, value in given.items() if (part, key) not in paths})
+    def untuned(values: Mapping[str, Any], *parts: str) -> dict[str, Any]:
+        return {key: value for key, value in values.items() if not any({(p,), (p, key)} & paths for p in parts)}
 
-    trainings = []
-    for run in record.training:
-        recipe = {key: value for key, value in run.recipe.items() if key != "precision"}
-        how = (run.method.name,) if is_training_tuned else (plugin(run.method, "method"), recipe)
-        trainings.append((*how, run.dataset.name, run.dataset.parameters, run.fingerprint, run.seed))
-    design = [
-        (plugin(step.operator, "design"), step.reference and plugin(step.reference.backbone, "design"))
-        for step in record.design_steps
+    def plugin(used: Used | None, *parts: str) -> Any:
+        return used and (used.name, untuned(used.parameters, *parts))
+
+    trainings = [
+        (
+            plugin(run.method, "method", "train"),
+            (run.dataset.name, run.dataset.parameters, run.fingerprint, run.seed),
+            {key: value for key, value in untuned(run.recipe, "train").items() if key != "precision"},
+        )
+        for run in record.training
     ]
     # A training may diverge on one device and not on another.
     notes = [note for note in record.notes if not (record.training and note.startswith(FAILED_POINT))]
@@ -151,7 +153,10 @@ def _facts(record: Record, tuned: Collection[str]) -> dict[str, Any]:
         "the method": plugin(record.method, "method"),
         "the backbone": plugin(record.backbone, "backbone"),
         "the training": trainings,
-        "the design": len(design) if is_training_tuned else design,
+        "the design": [
+            (plugin(step.operator, "train"), step.reference and plugin(step.reference.backbone, "train"))
+            for step in record.design_steps
+        ],
         "whether it is an analysis": record.is_analysis,
         "`transductive`": record.transductive,
         "`pretrained_on`": record.pretrained_on,

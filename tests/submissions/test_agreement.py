@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fsbench.records.record import Trial, Used
+from fsbench.records.record import DesignStep, Trial, Used
 from fsbench.records.scores import PackedScores
 from fsbench.submissions.agreement import Comparison
 from made_records import Maker
@@ -87,3 +87,17 @@ def test_a_losing_point_may_diverge_in_just_one_of_the_trainings(runs, note, pas
     training = next(iter(runs(0.6, 0.6, 0.6).values())).training
     claimed, measured = (tuned(runs, 0.6, 2, 0.1, training=training, notes=notes) for notes in ([note], []))
     assert (Comparison.of(claimed, measured, 0.5).problems == []) == passes
+
+
+@pytest.mark.parametrize(("operator", "passes"), [("split", True), ("group", False)])
+def test_the_operators_of_a_design_must_agree_when_another_recipe_wins(runs, operator, passes):
+    training = next(iter(runs(0.6, 0.6, 0.6).values())).training[0]
+
+    def run(parts, name):
+        trials = [Trial(point={"train.design.0.parts": n}, score=0.5, chosen=n == parts) for n in (2, 4)]
+        used = Used(name=name, package="tests", parameters={"parts": parts})
+        left = {"classes": 8, "images": 80, "left_out": 0, "names": [], "fingerprint": ""}
+        step = DesignStep(operator=used, reference=None, uses_test_classes=False, **left)
+        return frozen(runs, 0.6, tuning=trials, training=[training.model_copy(update={"design": [step]})])
+
+    assert (Comparison.of(run(2, operator), run(4, "split"), 0.5).problems == []) == passes
